@@ -1,0 +1,124 @@
+//! The command line, and the choice of role.
+
+use std::{
+    ffi::OsString,
+    io::{self, Write},
+    path::Path,
+    time::Duration,
+};
+
+use clap::{Arg, ArgAction, Command, CommandFactory, FromArgMatches, Parser, Subcommand};
+
+use crate::{logging, manifests, symlinks, webhook};
+
+const COMPLETIONS: &str = "completions";
+
+/// An admission webhook for Kubernetes ML jobs and federation objects.
+///
+/// The role is the program's base name, or else its first argument: `admission-webhook` and
+/// `hyperfed admission-webhook` are the same.
+#[derive(Parser)]
+#[command(name = "hyperfed", bin_name = "hyperfed", version, propagate_version = true, arg_required_else_help = true)]
+#[command(subcommand_value_name = "ROLE", subcommand_help_heading = "Roles", max_term_width = 110)]
+struct Cli {
+    /// Create a link for each role beside this binary, and exit
+    #[arg(long)]
+    make_symlinks: bool,
+
+    #[command(flatten)]
+    logging: logging::Flags,
+
+    #[command(subcommand)]
+    role: Option<Role>,
+}
+
+#[derive(Subcommand)]
+enum Role {
+    /// Validate and default objects for an API server, over HTTPS
+    #[command(visible_alias = "webhook")]
+    AdmissionWebhook(Box<webhook::Flags>),
+
+    /// Print the CRDs or the webhook configurations
+    #[command(subcommand)]
+    Manifests(manifests::What),
+
+    /// Print a completion script for a shell
+    #[command(name = COMPLETIONS)]
+    Completions { shell: clap_complete::Shell },
+}
+
+pub(crate) fn run(mut arguments: Vec<OsString>) -> anyhow::Result<()> {
+    let mut command = command();
+    let roles = role_names(&command);
+    let program = arguments.first().and_then(|program| Path::new(program).file_name()).unwrap_or_default();
+    if let Some(role) = roles.iter().find(|role| program == role.as_str()) {
+        arguments.insert(1, role.into());
+    }
+    let cli = Cli::from_arg_matches(&command.clone().get_matches_from(arguments))?;
+    cli.logging.start();
+    match cli.role {
+        _ if cli.make_symlinks => symlinks::make(&roles),
+        Some(Role::AdmissionWebhook(flags)) => block_on(flags.run()),
+        Some(Role::Manifests(what)) => print(what.render()?.as_bytes()),
+        Some(Role::Completions { shell }) => {
+            let mut script = Vec::new();
+            clap_complete::generate(shell, &mut command, "hyperfed", &mut script);
+            print(&script)
+        }
+        None => command.error(clap::error::ErrorKind::MissingSubcommand, "name a role").exit(),
+    }
+}
+
+fn command() -> Command {
+    go_style(Cli::command()).args(logging::ignored_klog_flags())
+}
+
+/// Go programs take `--flag=false` and let a repeated flag win, and charts written for them rely on both.
+fn go_style(command: Command) -> Command {
+    let optional_value = |flag: Arg| match flag.get_action() {
+        ArgAction::SetTrue => flag
+            .action(ArgAction::Set)
+            .num_args(0..=1)
+            .require_equals(true)
+            .default_value("false")
+            .default_missing_value("true")
+            .value_name("BOOL")
+            .value_parser(clap::builder::BoolishValueParser::new())
+            .hide_default_value(true)
+            .hide_possible_values(true),
+        _ => flag,
+    };
+    command.args_override_self(true).mut_args(optional_value).mut_subcommands(go_style)
+}
+
+fn role_names(command: &Command) -> Vec<String> {
+    let roles = command.get_subcommands().filter(|role| role.get_name() != COMPLETIONS);
+    roles.flat_map(|role| [role.get_name()].into_iter().chain(role.get_all_aliases())).map(str::to_owned).collect()
+}
+
+/// One thread: the webhook's workers have their own, and a pod without limits would get one for each core of its node.
+fn block_on(role: impl Future<Output = anyhow::Result<()>>) -> anyhow::Result<()> {
+    tokio::runtime::Builder::new_current_thread().enable_all().build()?.block_on(role)
+}
+
+/// A reader that stops early, such as `head`, is no error.
+fn print(bytes: &[u8]) -> anyhow::Result<()> {
+    match io::stdout().write_all(bytes) {
+        Err(error) if error.kind() != io::ErrorKind::BrokenPipe => Err(error.into()),
+        _ => Ok(()),
+    }
+}
+
+/// Parses a flag's value as a Go duration.
+pub(crate) fn duration(text: &str) -> Result<Duration, &'static str> {
+    let nanoseconds = hyperfed_apis::duration::nanoseconds(text).and_then(|length| u64::try_from(length).ok());
+    nanoseconds.map(Duration::from_nanos).ok_or("must be a duration with a unit up to h, such as 30s or 1h30m")
+}
+
+#[cfg(test)]
+mod tests {
+    #[test]
+    fn flags_are_consistent() {
+        super::command().debug_assert();
+    }
+}

@@ -1,0 +1,22 @@
+//! hyperfed: one binary, whose role is its base name or else its first argument.
+
+mod cli;
+mod connection;
+mod logging;
+mod manifests;
+mod rule_flags;
+mod signals;
+mod symlinks;
+mod webhook;
+
+use std::process::ExitCode;
+
+fn main() -> ExitCode {
+    match cli::run(std::env::args_os().collect()) {
+        Ok(()) => ExitCode::SUCCESS,
+        Err(error) => {
+            logging::fatal(&error);
+            ExitCode::FAILURE
+        }
+    }
+}

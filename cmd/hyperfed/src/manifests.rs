@@ -1,0 +1,42 @@
+//! The flags of `manifests`.
+
+use std::{fs, path::PathBuf};
+
+use anyhow::Context;
+use clap::{ArgGroup, Subcommand};
+use hyperfed_ctl::manifests::{self, Endpoint};
+
+#[derive(Subcommand)]
+pub(crate) enum What {
+    /// Print the CRDs of the federation kinds that hyperfed owns
+    Crds,
+
+    /// Print a validating and a mutating webhook configuration, both named hyperfed
+    #[command(group = ArgGroup::new("endpoint").required(true))]
+    Webhooks {
+        /// Where the API server reaches a webhook outside the cluster, such as https://127.0.0.1:8443
+        #[arg(long, group = "endpoint", value_parser = Endpoint::url)]
+        url: Option<Endpoint>,
+
+        /// The Service in front of the webhook
+        #[arg(long, group = "endpoint", value_name = "NAMESPACE/NAME:PORT", value_parser = Endpoint::service)]
+        service: Option<Endpoint>,
+
+        /// PEM certificates that verify the webhook's, for each caBundle
+        #[arg(long, value_name = "FILE")]
+        ca_file: Option<PathBuf>,
+    },
+}
+
+impl What {
+    pub(crate) fn render(self) -> anyhow::Result<String> {
+        match self {
+            Self::Crds => manifests::crds(),
+            Self::Webhooks { url, service, ca_file } => {
+                let read = |path: PathBuf| fs::read(&path).with_context(|| format!("cannot read {}", path.display()));
+                let endpoint = url.or(service).context("give --url or --service")?;
+                manifests::webhooks(&endpoint, ca_file.map(read).transpose()?.as_deref())
+            }
+        }
+    }
+}

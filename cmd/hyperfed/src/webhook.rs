@@ -1,0 +1,114 @@
+//! The flags of `admission-webhook`.
+
+use std::{
+    net::{IpAddr, Ipv4Addr, SocketAddr, TcpListener},
+    num::NonZeroUsize,
+    path::PathBuf,
+    thread,
+    time::Duration,
+};
+
+use clap::Args;
+use hyperfed_admission::{Config, Listen, Stop};
+
+use crate::{
+    cli, connection, rule_flags,
+    signals::{self, Signal},
+};
+
+/// Where controller-runtime, and so KubeFed's webhook, looks by default.
+const DEFAULT_CERT_DIR: &str = "/tmp/k8s-webhook-server/serving-certs";
+const DEFAULT_METRICS: Listen = Listen { ip: None, port: 8081 };
+const DEFAULT_SHUTDOWN_DELAY: Duration = Duration::from_secs(5);
+const DEFAULT_MAX_WORKERS: NonZeroUsize = NonZeroUsize::new(2).unwrap();
+
+#[derive(Args)]
+#[group(skip)]
+pub(crate) struct Flags {
+    /// Run with no cluster: rules see an empty one, and the defaults suit a laptop
+    #[arg(long, conflicts_with = "connection")]
+    standalone: bool,
+
+    /// The folder with tls.crt and tls.key [default: /tmp/k8s-webhook-server/serving-certs; standalone: a throwaway
+    /// certificate]
+    #[arg(long, value_name = "DIR")]
+    cert_dir: Option<PathBuf>,
+
+    /// The address to serve reviews and probes on [default: every address; standalone: 127.0.0.1]
+    #[arg(long, value_name = "IP")]
+    bind_address: Option<IpAddr>,
+
+    /// The port to serve reviews and probes on
+    #[arg(long, value_name = "PORT", default_value_t = 8443)]
+    secure_port: u16,
+
+    /// Where to serve /metrics over plain HTTP, or 0 for nowhere [default: :8081; standalone: 0]
+    #[arg(long, value_name = "[IP]:PORT", value_parser = optional_address)]
+    metrics_addr: Option<OptionalAddress>,
+
+    /// How long to go on answering after SIGTERM, while unready [default: 5s; standalone: 0s]
+    #[arg(long, value_name = "DURATION", value_parser = cli::duration)]
+    shutdown_delay: Option<Duration>,
+
+    /// The threads that answer reviews [default: 2, or 1 on one core]
+    #[arg(long, value_name = "COUNT")]
+    workers: Option<NonZeroUsize>,
+
+    #[command(flatten)]
+    connection: connection::Flags,
+
+    #[command(flatten)]
+    rules: rule_flags::Flags,
+}
+
+#[derive(Clone, Copy)]
+struct OptionalAddress(Option<Listen>);
+
+fn optional_address(text: &str) -> Result<OptionalAddress, &'static str> {
+    let on = |ip, port: &str| port.parse().ok().map(|port| Listen { ip, port });
+    let listen = match text.split_once(':') {
+        None if matches!(text, "" | "0") => return Ok(OptionalAddress(None)),
+        Some(("", port)) => on(None, port),
+        Some(("localhost", port)) => on(Some(Ipv4Addr::LOCALHOST.into()), port),
+        _ => text.parse().ok().map(|address: SocketAddr| Listen { ip: Some(address.ip()), port: address.port() }),
+    };
+    listen.map(|listen| OptionalAddress(Some(listen))).ok_or("must be :PORT, IP:PORT or 0")
+}
+
+impl Flags {
+    pub(crate) async fn run(self) -> anyhow::Result<()> {
+        let signal = signals::first()?;
+        let in_cluster = !self.standalone;
+        let ip = self.bind_address.or(self.standalone.then_some(Ipv4Addr::LOCALHOST.into()));
+        let mut config = Config::new(Listen { ip, port: self.secure_port });
+        if in_cluster {
+            config.client = Some(self.connection.client(" or --standalone").await?);
+        }
+        config.metrics = self.metrics_listener()?;
+        config.cert_dir = self.cert_dir.or(in_cluster.then(|| DEFAULT_CERT_DIR.into()));
+        config.settings = self.rules.into();
+        let cores = thread::available_parallelism().unwrap_or(NonZeroUsize::MIN);
+        config.workers = self.workers.unwrap_or(cores.min(DEFAULT_MAX_WORKERS));
+
+        let delay = self.shutdown_delay.or(in_cluster.then_some(DEFAULT_SHUTDOWN_DELAY)).unwrap_or_default();
+        let stop = async {
+            match signal.await {
+                Signal::Terminate => Stop { after: delay },
+                Signal::Interrupt => Stop { after: Duration::ZERO },
+            }
+        };
+        hyperfed_admission::serve(config, stop).await
+    }
+
+    fn metrics_listener(&self) -> anyhow::Result<Option<TcpListener>> {
+        match self.metrics_addr {
+            Some(OptionalAddress(address)) => address.map(Listen::bind).transpose(),
+            None if self.standalone => Ok(None),
+            // Nobody asked for this port, so its being taken is no reason to stop admissions.
+            None => {
+                let listener = Listen { ip: self.bind_address, ..DEFAULT_METRICS }.bind();
+                Ok(listener.inspect_err(|error| log::warn!("no metrics; set --metrics-addr: {error:#}")).ok())
+            }
+        }
+    }
+}

@@ -1,0 +1,200 @@
+//! A watch cache of one resource, which may be absent, forbidden, or installed later.
+
+use std::{collections::HashMap, convert::Infallible, pin::pin, sync::Arc, time::Duration};
+
+use futures::StreamExt;
+use hyperfed_validation::{Lookup, Unanswered};
+use kube::{
+    Api, Client, ResourceExt,
+    api::{ApiResource, DynamicObject, GroupVersionKind},
+    runtime::watcher::{self, Event},
+};
+use parking_lot::RwLock;
+use prometheus_client::metrics::gauge::Gauge;
+use tokio::time::{sleep, timeout};
+
+use super::fetch::{explain, if_found};
+use crate::metrics::Metrics;
+
+/// Between attempts, and so the longest that a new CRD or a new right goes unnoticed.
+const RETRY: Duration = Duration::from_secs(2);
+/// For discovery and for each page of a list. kube sets no limit on a read.
+const READ_DEADLINE: Duration = Duration::from_secs(30);
+/// Whole objects are held only a page at a time.
+const PAGE_SIZE: u32 = 100;
+
+#[derive(Clone, Copy)]
+pub(super) struct Source {
+    pub(super) group: &'static str,
+    /// The first that is served is used.
+    pub(super) versions: &'static [&'static str],
+    pub(super) resource: &'static str,
+}
+
+pub(super) struct Cache<V> {
+    source: Source,
+    state: RwLock<State<V>>,
+    usable: Gauge,
+}
+
+enum State<V> {
+    /// No answer yet, for this reason.
+    Waiting(String),
+    Forbidden(String),
+    /// Empty if the resource is not served. It is kept while the API server is out of reach.
+    Known(HashMap<String, V>),
+}
+
+enum Interruption {
+    NotServed,
+    Forbidden(String),
+    Failed(String),
+}
+
+impl From<kube::Error> for Interruption {
+    fn from(error: kube::Error) -> Self {
+        match &error {
+            kube::Error::Api(status) if status.code == 403 => Self::Forbidden(explain(&error)),
+            _ => Self::Failed(explain(&error)),
+        }
+    }
+}
+
+fn key(namespace: &str, name: &str) -> String {
+    [namespace, name].join("/")
+}
+
+fn key_of(object: &DynamicObject) -> String {
+    key(object.metadata.namespace.as_deref().unwrap_or_default(), &object.name_any())
+}
+
+impl<V: Clone + Send + Sync + 'static> Cache<V> {
+    /// Keeps `reduce` of each object, from now on.
+    pub(super) fn watch(
+        client: &Client,
+        metrics: &Metrics,
+        source: Source,
+        reduce: impl Fn(DynamicObject) -> V + Send + Sync + 'static,
+    ) -> Arc<Self> {
+        let state = RwLock::new(State::Waiting("no answer from the API server yet".to_owned()));
+        let cache = Arc::new(Self { source, state, usable: metrics.cache_gauge(source.resource) });
+        let (client, watched) = (client.clone(), cache.clone());
+        tokio::spawn(async move {
+            let mut last_note = String::new();
+            loop {
+                let Err(interruption) = watched.follow(&client, &reduce, &mut last_note).await;
+                watched.interrupted(interruption, &mut last_note);
+                sleep(RETRY).await;
+            }
+        });
+        cache
+    }
+
+    pub(super) fn get(&self, namespace: &str, name: &str) -> Lookup<Option<V>> {
+        match &*self.state.read() {
+            State::Known(objects) => Ok(objects.get(&key(namespace, name)).cloned()),
+            State::Waiting(cause) | State::Forbidden(cause) => {
+                Err(Unanswered::Failed(format!("hyperfed cannot read {}: {cause}", self.source.resource)))
+            }
+        }
+    }
+
+    pub(super) fn waiting_for(&self) -> Option<String> {
+        match &*self.state.read() {
+            State::Waiting(cause) => Some(format!("waiting for {}: {cause}", self.source.resource)),
+            State::Forbidden(_) | State::Known(_) => None,
+        }
+    }
+
+    async fn follow(
+        &self,
+        client: &Client,
+        reduce: &impl Fn(DynamicObject) -> V,
+        last_note: &mut String,
+    ) -> Result<Infallible, Interruption> {
+        let too_slow = |_| Interruption::Failed("the API server did not answer in time".to_owned());
+        let resource = timeout(READ_DEADLINE, self.source.discover(client)).await.map_err(too_slow)??;
+        let api = Api::<DynamicObject>::all_with(client.clone(), &resource.ok_or(Interruption::NotServed)?);
+        let mut events = pin!(watcher::watcher(api, watcher::Config::default().page_size(PAGE_SIZE)));
+        // Filled apart, so that no rule sees half a list.
+        let mut listing = Some(HashMap::new());
+        loop {
+            let next = events.next();
+            let event =
+                if listing.is_some() { timeout(READ_DEADLINE, next).await.map_err(too_slow)? } else { next.await };
+            match event.ok_or(Interruption::Failed("the watch ended".to_owned()))? {
+                Ok(Event::Init) => listing = Some(HashMap::new()),
+                Ok(Event::InitApply(object)) => {
+                    _ = listing.get_or_insert_default().insert(key_of(&object), reduce(object))
+                }
+                Ok(Event::InitDone) => {
+                    self.replace(State::Known(listing.take().unwrap_or_default()));
+                    self.note(log::Level::Info, "watching".to_owned(), last_note);
+                }
+                Ok(Event::Apply(object)) => self.edit(|objects| objects.insert(key_of(&object), reduce(object))),
+                Ok(Event::Delete(object)) => self.edit(|objects| objects.remove(&key_of(&object))),
+                Err(watcher::Error::InitialListFailed(error)) => return Err(error.into()),
+                Err(watcher::Error::WatchStartFailed(error) | watcher::Error::WatchFailed(error)) => {
+                    return Err(Interruption::Failed(explain(&error)));
+                }
+                Err(error) => return Err(Interruption::Failed(error.to_string())),
+            }
+        }
+    }
+
+    fn interrupted(&self, interruption: Interruption, last_note: &mut String) {
+        match interruption {
+            Interruption::NotServed => {
+                self.replace(State::Known(HashMap::new()));
+                self.note(log::Level::Info, "not served, so there are none".to_owned(), last_note);
+            }
+            Interruption::Forbidden(cause) => {
+                self.note(log::Level::Error, format!("reviews that need them will fail: {cause}"), last_note);
+                self.replace(State::Forbidden(cause));
+            }
+            Interruption::Failed(cause) => {
+                self.note(log::Level::Warn, format!("cannot watch, and will try again: {cause}"), last_note);
+                if let State::Waiting(reason) = &mut *self.state.write() {
+                    *reason = cause;
+                }
+            }
+        }
+    }
+
+    fn replace(&self, state: State<V>) {
+        self.usable.set(matches!(state, State::Known(_)).into());
+        *self.state.write() = state;
+    }
+
+    fn edit(&self, change: impl FnOnce(&mut HashMap<String, V>) -> Option<V>) {
+        if let State::Known(objects) = &mut *self.state.write() {
+            change(objects);
+        }
+    }
+
+    /// Logs a change of state, and not every retry.
+    fn note(&self, level: log::Level, note: String, last: &mut String) {
+        if note != *last {
+            log::log!(level, resource = self.source.resource; "{note}");
+            *last = note;
+        }
+    }
+}
+
+impl Source {
+    /// Asks discovery first: RBAC answers 403 for a resource that does not exist too, and anyone may use discovery.
+    async fn discover(self, client: &Client) -> kube::Result<Option<ApiResource>> {
+        for version in self.versions {
+            let served = match self.group {
+                "" => client.list_core_api_resources(version).await,
+                group => client.list_api_group_resources(&format!("{group}/{version}")).await,
+            };
+            let mut resources = if_found(served)?.into_iter().flat_map(|list| list.resources);
+            if let Some(found) = resources.find(|resource| resource.name == self.resource) {
+                let kind = GroupVersionKind::gvk(self.group, version, &found.kind);
+                return Ok(Some(ApiResource::from_gvk_with_plural(&kind, self.resource)));
+            }
+        }
+        Ok(None)
+    }
+}

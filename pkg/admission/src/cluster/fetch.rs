@@ -1,0 +1,79 @@
+//! Single reads from the API server.
+
+use std::error::Error;
+
+use hyperfed_apis::{names::Syntax, selector::Labels};
+use hyperfed_validation::{Lookup, Owner, OwnerKey, Unanswered};
+use k8s_openapi::api::core::v1::Namespace;
+use kube::{
+    Api, Client,
+    api::GetParams,
+    core::{Request, request},
+};
+use tokio::time::{Instant, timeout_at};
+
+pub(super) async fn owner(client: &Client, key: &OwnerKey, deadline: Instant) -> Lookup<Option<Owner>> {
+    // Both go into a URL, and the job's author chose the name. No owner can have one of another syntax.
+    if !Syntax::Subdomain.accepts(&key.name) || !Syntax::DnsLabel.accepts(&key.namespace) {
+        return Ok(None);
+    }
+    let read = async {
+        let resource = match key.resource {
+            Some(resource) => Some(resource.to_owned()),
+            None => discover_resource(client, key).await?,
+        };
+        let Some(resource) = resource else { return Ok(None) };
+        let request = metadata_request(key, &resource).map_err(kube::Error::BuildRequest)?;
+        if_found(client.request(request).await)
+    };
+    within(deadline, &format!("the job's owner {} {:?}", key.kind, key.name), read).await
+}
+
+fn metadata_request(key: &OwnerKey, resource: &str) -> Result<http::Request<Vec<u8>>, request::Error> {
+    let root = if key.api_version.contains('/') { "apis" } else { "api" };
+    let collection = format!("/{root}/{}/namespaces/{}/{resource}", key.api_version, key.namespace);
+    Request::new(collection).get_metadata(&key.name, &GetParams::default())
+}
+
+async fn discover_resource(client: &Client, key: &OwnerKey) -> kube::Result<Option<String>> {
+    let served = if_found(client.list_api_group_resources(&key.api_version).await)?;
+    let mut resources = served.into_iter().flat_map(|list| list.resources);
+    Ok(resources.find(|each| each.kind == key.kind && !each.name.contains('/')).map(|each| each.name))
+}
+
+pub(super) async fn namespace_labels(client: &Client, name: &str, deadline: Instant) -> Lookup<Labels> {
+    if !Syntax::DnsLabel.accepts(name) {
+        return Err(Unanswered::Failed("the job's namespace has no valid name".to_owned()));
+    }
+    let namespaces = Api::<Namespace>::all(client.clone());
+    let namespace = within(deadline, &format!("the namespace {name:?}"), namespaces.get_metadata(name)).await?;
+    Ok(namespace.metadata.labels.unwrap_or_default())
+}
+
+async fn within<T>(deadline: Instant, what: &str, read: impl Future<Output = kube::Result<T>>) -> Lookup<T> {
+    let cause = match timeout_at(deadline, read).await {
+        Ok(Ok(value)) => return Ok(value),
+        Ok(Err(error)) => explain(&error),
+        Err(_) => "the API server did not answer in time".to_owned(),
+    };
+    Err(Unanswered::Failed(format!("hyperfed cannot read {what}: {cause}")))
+}
+
+/// Only a 404 means absent.
+pub(super) fn if_found<T>(result: kube::Result<T>) -> kube::Result<Option<T>> {
+    match result {
+        Err(kube::Error::Api(status)) if status.code == 404 => Ok(None),
+        other => other.map(Some),
+    }
+}
+
+/// The API server's own words, or else the root cause.
+pub(super) fn explain(error: &kube::Error) -> String {
+    match error {
+        kube::Error::Api(status) => status.message.clone(),
+        _ => std::iter::successors(Some(error as &dyn Error), |&error| error.source())
+            .last()
+            .unwrap_or(error)
+            .to_string(),
+    }
+}

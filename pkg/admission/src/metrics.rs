@@ -1,0 +1,121 @@
+//! Prometheus metrics. Every label value comes from a fixed set, never from a request.
+
+use std::time::Duration;
+
+use hyperfed_validation::{Kind, Operation, Refusal, Stage, Verdict};
+use prometheus_client::{
+    encoding::{EncodeLabelSet, text},
+    metrics::{
+        counter::Counter,
+        family::Family,
+        gauge::Gauge,
+        histogram::{Histogram, exponential_buckets},
+    },
+    registry::Registry,
+};
+
+/// A verdict in one word.
+#[derive(Clone, Copy, Debug, PartialEq)]
+pub(crate) enum Outcome {
+    Allowed,
+    Denied,
+    /// Allowed only because of `--warn-only`.
+    Waived,
+    /// Refused because it could not be judged.
+    Error,
+}
+
+impl Outcome {
+    pub(crate) fn of(verdict: &Verdict) -> Self {
+        match verdict.refusal {
+            Some(Refusal::Invalid(_)) => Self::Denied,
+            Some(_) => Self::Error,
+            None if verdict.waived.is_some() => Self::Waived,
+            None => Self::Allowed,
+        }
+    }
+
+    pub(crate) fn label(self) -> &'static str {
+        match self {
+            Self::Allowed => "allowed",
+            Self::Denied => "denied",
+            Self::Waived => "waived",
+            Self::Error => "error",
+        }
+    }
+}
+
+#[derive(Clone, Debug, PartialEq, Eq, Hash, EncodeLabelSet)]
+struct RouteLabels {
+    kind: &'static str,
+    stage: &'static str,
+}
+
+#[derive(Clone, Debug, PartialEq, Eq, Hash, EncodeLabelSet)]
+struct ReviewLabels {
+    kind: &'static str,
+    stage: &'static str,
+    operation: &'static str,
+    verdict: &'static str,
+}
+
+type OneLabel<T> = [(&'static str, T); 1];
+
+pub(crate) struct Metrics {
+    registry: Registry,
+    reviews: Family<ReviewLabels, Counter>,
+    durations: Family<RouteLabels, Histogram, fn() -> Histogram>,
+    rejections: Family<OneLabel<u16>, Counter>,
+    caches: Family<OneLabel<&'static str>, Gauge>,
+}
+
+impl Default for Metrics {
+    fn default() -> Self {
+        let mut metrics = Self {
+            registry: Registry::with_prefix("hyperfed_admission"),
+            reviews: Family::default(),
+            durations: Family::new_with_constructor(|| Histogram::new(exponential_buckets(25e-6, 4.0, 10))),
+            rejections: Family::default(),
+            caches: Family::default(),
+        };
+        let Self { registry, reviews, durations, rejections, caches } = &mut metrics;
+        registry.register("reviews", "Reviews answered", reviews.clone());
+        registry.register("review_duration_seconds", "Time from a review's last byte to its answer", durations.clone());
+        registry.register("rejected_requests", "Requests that held no review, by HTTP status", rejections.clone());
+        registry.register("cache_usable", "1 if rules can read the resource, else 0", caches.clone());
+        metrics
+    }
+}
+
+impl Metrics {
+    pub(crate) const MIME: &str = "application/openmetrics-text; version=1.0.0; charset=utf-8";
+
+    pub(crate) fn count_review(
+        &self,
+        kind: &Kind,
+        stage: Stage,
+        operation: Operation,
+        outcome: Outcome,
+        took: Duration,
+    ) {
+        let (kind, stage) = (kind.kind, stage.verb());
+        let labels = ReviewLabels { kind, stage, operation: operation.wire_name(), verdict: outcome.label() };
+        self.reviews.get_or_create(&labels).inc();
+        self.durations.get_or_create(&RouteLabels { kind, stage }).observe(took.as_secs_f64());
+    }
+
+    pub(crate) fn count_rejection(&self, code: u16) {
+        self.rejections.get_or_create(&[("code", code)]).inc();
+    }
+
+    pub(crate) fn cache_gauge(&self, resource: &'static str) -> Gauge {
+        self.caches.get_or_create_owned(&[("resource", resource)])
+    }
+
+    pub(crate) fn text(&self) -> String {
+        let mut page = String::new();
+        // Writing to a String cannot fail.
+        _ = text::encode(&mut page, &self.registry);
+        page
+    }
+}

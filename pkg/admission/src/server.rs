@@ -1,0 +1,141 @@
+//! Listening, and stopping without dropping a call.
+
+use std::{
+    io,
+    net::{IpAddr, Ipv4Addr, Ipv6Addr, SocketAddr, TcpListener},
+    num::NonZeroUsize,
+    path::PathBuf,
+    sync::Arc,
+    time::Duration,
+};
+
+use actix_web::{App, HttpResponse, HttpServer, dev::Server, web};
+use anyhow::Context;
+use hyperfed_validation::Settings;
+use socket2::{Domain, Socket, Type};
+
+use crate::{cluster::Cluster, handler::Webhook, metrics::Metrics, tls};
+
+/// Above the 90 s for which Go keeps an idle connection, so that a POST never races our close.
+const KEEP_ALIVE: Duration = Duration::from_secs(120);
+/// An API server gives up on a call after 10 s by default.
+const DRAIN_SECONDS: u64 = 10;
+const BACKLOG: i32 = 1024;
+
+/// How to run the webhook.
+#[non_exhaustive]
+pub struct Config {
+    /// The rules' settings.
+    pub settings: Settings,
+    /// The cluster that rules read. Without one they see an empty cluster.
+    pub client: Option<kube::Client>,
+    /// The folder with `tls.crt` and `tls.key`. Without one a throwaway certificate is made.
+    pub cert_dir: Option<PathBuf>,
+    /// Where reviews and probes arrive.
+    pub listen: Listen,
+    /// Where metrics are served, over plain HTTP.
+    pub metrics: Option<TcpListener>,
+    /// The threads that answer reviews.
+    pub workers: NonZeroUsize,
+}
+
+impl Config {
+    /// One worker with the default settings, no cluster and a throwaway certificate.
+    pub fn new(listen: Listen) -> Self {
+        let settings = Settings::default();
+        Self { settings, client: None, cert_dir: None, listen, metrics: None, workers: NonZeroUsize::MIN }
+    }
+}
+
+/// An address to listen on.
+#[derive(Clone, Copy, Debug, PartialEq)]
+pub struct Listen {
+    /// `None` is every address: IPv6 and IPv4, or IPv4 alone on a host without IPv6.
+    pub ip: Option<IpAddr>,
+    /// The port; 0 for any free one.
+    pub port: u16,
+}
+
+impl Listen {
+    /// Opens the port.
+    pub fn bind(self) -> anyhow::Result<TcpListener> {
+        let on = |ip: IpAddr| open(SocketAddr::new(ip, self.port));
+        match self.ip {
+            Some(ip) => on(ip).with_context(|| format!("cannot listen on {}", SocketAddr::new(ip, self.port))),
+            None => on(Ipv6Addr::UNSPECIFIED.into())
+                .or_else(|error| match error.kind() {
+                    io::ErrorKind::AddrInUse => Err(error),
+                    _ => on(Ipv4Addr::UNSPECIFIED.into()),
+                })
+                .with_context(|| format!("cannot listen on port {}", self.port)),
+        }
+    }
+}
+
+fn open(address: SocketAddr) -> io::Result<TcpListener> {
+    let socket = Socket::new(Domain::for_address(address), Type::STREAM, None)?;
+    if address.is_ipv6() {
+        socket.set_only_v6(false)?;
+    }
+    socket.set_reuse_address(true)?;
+    socket.bind(&address.into())?;
+    socket.listen(BACKLOG)?;
+    Ok(socket.into())
+}
+
+/// An order to stop.
+#[derive(Clone, Copy, Debug)]
+pub struct Stop {
+    /// How long to go on answering while unready, so that callers have moved away when the port closes.
+    pub after: Duration,
+}
+
+/// Answers reviews until `stop` resolves, then finishes those under way.
+pub async fn serve(config: Config, stop: impl Future<Output = Stop>) -> anyhow::Result<()> {
+    let metrics = Arc::new(Metrics::default());
+    let acceptor = tls::acceptor(config.cert_dir.as_deref())?;
+    let listener = config.listen.bind()?;
+    let address = listener.local_addr()?;
+    let cluster = config.client.map(|client| Cluster::watch(client, &config.settings, &metrics));
+    if let Some(listener) = config.metrics {
+        log::info!(address:% = listener.local_addr()?; "serving metrics");
+        tokio::spawn(metrics_server(listener, metrics.clone())?);
+    }
+
+    let webhook = Arc::new(Webhook::new(config.settings, cluster, metrics));
+    let shared = webhook.clone();
+    let server = HttpServer::new(move || {
+        let webhook = shared.clone();
+        App::new().default_service(actix_web::dev::fn_service(move |request| webhook.clone().handle(request)))
+    })
+    .workers(config.workers.get())
+    .keep_alive(KEEP_ALIVE)
+    .shutdown_timeout(DRAIN_SECONDS)
+    .disable_signals()
+    .listen_openssl(listener, acceptor)?
+    .run();
+    log::info!(address:%; "serving reviews");
+
+    let handle = server.handle();
+    let drain = async {
+        let Stop { after } = stop.await;
+        log::info!(after:?; "stopping");
+        webhook.begin_draining();
+        tokio::time::sleep(after).await;
+        handle.stop(true).await;
+        std::future::pending().await
+    };
+    tokio::select! {
+        result = server => result.context("the server failed"),
+        never = drain => never,
+    }
+}
+
+fn metrics_server(listener: TcpListener, metrics: Arc<Metrics>) -> io::Result<Server> {
+    let app = move || {
+        let metrics = metrics.clone();
+        let scrape = move || std::future::ready(HttpResponse::Ok().content_type(Metrics::MIME).body(metrics.text()));
+        App::new().route("/metrics", web::get().to(scrape))
+    };
+    Ok(HttpServer::new(app).workers(1).disable_signals().listen(listener)?.run())
+}

@@ -1,0 +1,27 @@
+//! The resource types that hyperfed owns, their CRDs, and the syntax of values that they hold.
+//!
+//! The types are strict: they describe an object that has passed validation. The schemas generated from them are as
+//! loose as KubeFed's, so every object that KubeFed stored still opens, and the webhook names all of a new object's
+//! mistakes at once.
+
+pub mod cluster;
+pub mod config;
+pub mod duration;
+pub mod names;
+pub mod selector;
+pub mod type_config;
+mod words;
+
+use k8s_openapi::apiextensions_apiserver::pkg::apis::apiextensions::v1::CustomResourceDefinition;
+use kube::CustomResourceExt;
+pub use words::{Scope, Switch, Word};
+
+/// The CRD of every kind that hyperfed owns.
+pub fn crds() -> Vec<CustomResourceDefinition> {
+    vec![
+        cluster::FederatedCluster::crd(),
+        type_config::FederatedTypeConfig::crd(),
+        cluster::KubeFedCluster::crd(),
+        config::KubeFedConfig::crd(),
+    ]
+}

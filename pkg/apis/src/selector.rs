@@ -1,0 +1,129 @@
+//! Label selectors, with their syntax checked.
+
+use std::{collections::BTreeMap, str::FromStr};
+
+use kube::core::{Expression, SelectorExt};
+
+use crate::names::Syntax;
+
+/// An object's labels.
+pub type Labels = BTreeMap<String, String>;
+
+/// Requirements that labels must all meet. The default has none, and matches everything.
+///
+/// It parses from the syntax of `kubectl get --selector`:
+///
+/// ```
+/// # use hyperfed_apis::selector::{Labels, Selector};
+/// let selector: Selector = "team in (vision, speech), !sandbox".parse().unwrap();
+/// assert!(selector.matches(&Labels::from([("team".into(), "speech".into())])));
+/// ```
+#[derive(Clone, Debug, Default, PartialEq)]
+pub struct Selector(Vec<Expression>);
+
+/// Why a selector cannot be used.
+#[derive(Clone, Debug, PartialEq, thiserror::Error)]
+#[error("{0}")]
+pub struct BadSelector(String);
+
+impl Selector {
+    /// Whether the labels meet every requirement.
+    pub fn matches(&self, labels: &Labels) -> bool {
+        self.0.iter().all(|expression| expression.matches(labels))
+    }
+
+    /// The label keys that the selector reads.
+    pub fn keys(&self) -> impl Iterator<Item = &str> {
+        self.0.iter().map(|expression| match expression {
+            Expression::In(key, _)
+            | Expression::NotIn(key, _)
+            | Expression::Equal(key, _)
+            | Expression::NotEqual(key, _)
+            | Expression::Exists(key)
+            | Expression::DoesNotExist(key) => key.as_str(),
+        })
+    }
+}
+
+impl FromStr for Selector {
+    type Err = BadSelector;
+
+    fn from_str(text: &str) -> Result<Self, BadSelector> {
+        if text.trim().is_empty() {
+            return Ok(Self::default());
+        }
+        let mut in_list = false;
+        let ends_requirement = |c| {
+            in_list = c == '(' || (in_list && c != ')');
+            c == ',' && !in_list
+        };
+        text.split(ends_requirement).map(|each| requirement(each.trim())).collect::<Result<_, _>>().map(Self)
+    }
+}
+
+fn requirement(text: &str) -> Result<Expression, BadSelector> {
+    if let Some((head, list)) = text.split_once('(') {
+        let values = |list: &str| list.split(',').map(value).collect::<Result<_, _>>();
+        return match (head.split_whitespace().collect::<Vec<_>>().as_slice(), list.strip_suffix(')')) {
+            ([name, "in"], Some(list)) => Ok(Expression::In(key(name)?, values(list)?)),
+            ([name, "notin"], Some(list)) => Ok(Expression::NotIn(key(name)?, values(list)?)),
+            _ => Err(BadSelector(format!("{text:?} must read `key in (a, b)` or `key notin (a, b)`"))),
+        };
+    }
+    Ok(if let Some((name, other)) = text.split_once("!=") {
+        Expression::NotEqual(key(name)?, value(other)?)
+    } else if let Some((name, wanted)) = text.split_once("==").or(text.split_once('=')) {
+        Expression::Equal(key(name)?, value(wanted)?)
+    } else if let Some(name) = text.strip_prefix('!') {
+        Expression::DoesNotExist(key(name)?)
+    } else {
+        Expression::Exists(key(text)?)
+    })
+}
+
+fn key(text: &str) -> Result<String, BadSelector> {
+    checked("key", Syntax::LabelKey, text.trim())
+}
+
+fn value(text: &str) -> Result<String, BadSelector> {
+    checked("value", Syntax::LabelValue, text.trim())
+}
+
+fn checked(part: &str, syntax: Syntax, text: &str) -> Result<String, BadSelector> {
+    if syntax.accepts(text) {
+        Ok(text.to_owned())
+    } else {
+        Err(BadSelector(format!("the {part} {text:?} must be {}", syntax.description())))
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn selects_as_kubectl_does() {
+        let labels = Labels::from([("team".into(), "vision".into()), ("example.com/tier".into(), String::new())]);
+        for (text, expected) in [
+            ("", true),
+            ("team", true),
+            ("!team", false),
+            ("team=vision", true),
+            ("team == speech", false),
+            ("other!=x", true),
+            ("example.com/tier=", true),
+            ("team in (speech, vision),!sandbox", true),
+            ("team notin(speech,vision)", false),
+            ("other notin (a), team in (vision), other", false),
+        ] {
+            assert_eq!(text.parse::<Selector>().unwrap().matches(&labels), expected, "{text}");
+        }
+    }
+
+    #[test]
+    fn refuses_malformed_selectors() {
+        for text in ["a,", "=b", "a=b=c", "a in b", "a in (b", "a has (b)", "a in (b) c", "!a=b", "a b", "a: b"] {
+            assert!(text.parse::<Selector>().is_err(), "{text}");
+        }
+    }
+}

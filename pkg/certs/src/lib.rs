@@ -1,0 +1,5 @@
+//! The webhook's serving certificate.
+
+mod identity;
+
+pub use identity::Identity;

@@ -1,0 +1,3 @@
+//! hyperfed's command-line tools.
+
+pub mod manifests;

@@ -1,0 +1,130 @@
+//! The CRDs and the webhook configurations, as YAML.
+
+use std::str::FromStr;
+
+use anyhow::{Context, ensure};
+use hyperfed_apis::names::Syntax;
+use hyperfed_validation::{KINDS, Kind, Route, Stage};
+use k8s_openapi::{
+    ByteString,
+    api::admissionregistration::v1::{
+        MutatingWebhook, MutatingWebhookConfiguration, RuleWithOperations, ServiceReference, ValidatingWebhook,
+        ValidatingWebhookConfiguration, WebhookClientConfig,
+    },
+    apimachinery::pkg::apis::meta::v1::ObjectMeta,
+};
+use openssl::x509::X509;
+use serde::Serialize;
+
+const CONFIGURATION_NAME: &str = "hyperfed";
+
+/// Where an API server finds the webhook.
+#[derive(Clone, Debug, PartialEq)]
+pub struct Endpoint(Place);
+
+#[derive(Clone, Debug, PartialEq)]
+enum Place {
+    Url(String),
+    Service { namespace: String, name: String, port: u16 },
+}
+
+impl Endpoint {
+    /// From an https URL, to which each route's path is added.
+    pub fn url(url: &str) -> anyhow::Result<Self> {
+        let parsed = http::Uri::from_str(url).ok().filter(|parsed| parsed.scheme_str() == Some("https"));
+        ensure!(
+            parsed.is_some() && !url.contains(['@', '?', '#']),
+            "must be an https URL with no user, query or fragment, such as https://127.0.0.1:8443"
+        );
+        Ok(Self(Place::Url(url.trim_end_matches('/').to_owned())))
+    }
+
+    /// From `NAMESPACE/NAME:PORT`. The port may be left out, and is then 443.
+    pub fn service(text: &str) -> anyhow::Result<Self> {
+        let (service, port) = text.split_once(':').unwrap_or((text, "443"));
+        let (namespace, name) = service
+            .split_once('/')
+            .filter(|(namespace, name)| Syntax::DnsLabel.accepts(namespace) && Syntax::DnsLabel.accepts(name))
+            .context("must be NAMESPACE/NAME:PORT, such as hyperfed-system/hyperfed:443")?;
+        let port = port.parse().ok().filter(|&port| port > 0).context("the port must be from 1 to 65535")?;
+        Ok(Self(Place::Service { namespace: namespace.to_owned(), name: name.to_owned(), port }))
+    }
+
+    fn client_config(&self, path: &str, ca_bundle: Option<ByteString>) -> WebhookClientConfig {
+        match self.0.clone() {
+            Place::Url(base) => WebhookClientConfig { ca_bundle, service: None, url: Some(base + path) },
+            Place::Service { namespace, name, port } => {
+                let service =
+                    ServiceReference { namespace, name, path: Some(path.to_owned()), port: Some(port.into()) };
+                WebhookClientConfig { ca_bundle, service: Some(service), url: None }
+            }
+        }
+    }
+}
+
+/// The CRDs of the kinds that hyperfed owns.
+pub fn crds() -> anyhow::Result<String> {
+    hyperfed_apis::crds().iter().map(document).collect()
+}
+
+/// One validating and one mutating configuration that send every guarded kind to `endpoint`.
+pub fn webhooks(endpoint: &Endpoint, ca_pem: Option<&[u8]>) -> anyhow::Result<String> {
+    let ca_bundle = ca_pem.map(only_certificates).transpose()?;
+    let of_stage = |stage| {
+        let routes = KINDS.iter().flat_map(|kind| kind.routes().map(move |route| (kind, route)));
+        let routes = routes.filter(move |(_, route)| route.stage == stage);
+        routes.map(|(kind, route)| webhook(kind, &route, endpoint.client_config(&route.path, ca_bundle.clone())))
+    };
+    let metadata = ObjectMeta { name: Some(CONFIGURATION_NAME.to_owned()), ..ObjectMeta::default() };
+    let validating = ValidatingWebhookConfiguration {
+        metadata: metadata.clone(),
+        webhooks: Some(of_stage(Stage::Validate).collect()),
+    };
+    let mutating =
+        MutatingWebhookConfiguration { metadata, webhooks: Some(of_stage(Stage::Mutate).map(mutating).collect()) };
+    Ok(document(&validating)? + &document(&mutating)?)
+}
+
+/// A PEM file may hold a key too, which must not end up in a cluster-wide object.
+fn only_certificates(pem: &[u8]) -> anyhow::Result<ByteString> {
+    let certificates = X509::stack_from_pem(pem).unwrap_or_default();
+    ensure!(!certificates.is_empty(), "the CA file holds no PEM certificate");
+    Ok(ByteString(certificates.iter().map(|each| each.to_pem()).collect::<Result<Vec<_>, _>>()?.concat()))
+}
+
+fn webhook(kind: &Kind, route: &Route, client_config: WebhookClientConfig) -> ValidatingWebhook {
+    let rule = RuleWithOperations {
+        api_groups: Some(vec![kind.group().to_owned()]),
+        api_versions: Some(vec![kind.version().to_owned()]),
+        operations: Some(route.operations.iter().map(|operation| operation.wire_name().to_owned()).collect()),
+        resources: Some(route.resources.clone()),
+        scope: Some(if kind.namespaced { "Namespaced" } else { "Cluster" }.to_owned()),
+    };
+    ValidatingWebhook {
+        name: format!("{}.{}.{CONFIGURATION_NAME}", kind.kind.to_ascii_lowercase(), route.stage.verb()),
+        admission_review_versions: vec!["v1".to_owned()],
+        client_config,
+        failure_policy: Some("Fail".to_owned()),
+        rules: Some(vec![rule]),
+        side_effects: "None".to_owned(),
+        ..ValidatingWebhook::default()
+    }
+}
+
+fn mutating(webhook: ValidatingWebhook) -> MutatingWebhook {
+    MutatingWebhook {
+        name: webhook.name,
+        admission_review_versions: webhook.admission_review_versions,
+        client_config: webhook.client_config,
+        failure_policy: webhook.failure_policy,
+        rules: webhook.rules,
+        side_effects: webhook.side_effects,
+        // A later webhook, AppWrapper's for one, may give the job its queue; it must still be suspended.
+        reinvocation_policy: Some("IfNeeded".to_owned()),
+        ..MutatingWebhook::default()
+    }
+}
+
+fn document(object: &impl Serialize) -> anyhow::Result<String> {
+    Ok(format!("---\n{}", serde_saphyr::to_string(object)?))
+}

@@ -1,0 +1,82 @@
+//! What rules may ask about the cluster.
+
+use hyperfed_apis::selector::Labels;
+use serde::Deserialize;
+
+use crate::object::Metadata;
+
+/// The answer to a question about the cluster, or the reason that there is none.
+pub type Lookup<T> = Result<T, Unanswered>;
+
+/// Why a question about the cluster has no answer.
+#[derive(Clone, Debug, PartialEq)]
+pub enum Unanswered {
+    /// It cannot be answered; the request is refused with this explanation.
+    Failed(String),
+    /// The answer must be fetched first. Judging stops, and is repeated once the [`Facts`] have it.
+    Fetch(Wanted),
+}
+
+/// Something that is read from the API server for one review.
+#[derive(Clone, Debug, PartialEq)]
+pub enum Wanted {
+    /// The metadata of an owner.
+    Owner(OwnerKey),
+    /// The labels of the Namespace of this name.
+    Namespace(String),
+}
+
+/// Where an owner is.
+#[derive(Clone, Debug, PartialEq)]
+#[non_exhaustive]
+pub struct OwnerKey {
+    /// The group and version.
+    pub api_version: String,
+    /// The kind.
+    pub kind: String,
+    /// The plural in URLs. Unknown for an external framework.
+    pub resource: Option<&'static str>,
+    /// The namespace, which is the job's.
+    pub namespace: String,
+    /// The name, as the job's author wrote it: not safe to put in a URL unescaped.
+    pub name: String,
+}
+
+/// What rules read of an owner. It deserialises from the object or its PartialObjectMetadata.
+#[derive(Deserialize)]
+pub struct Owner {
+    pub(crate) metadata: Metadata,
+}
+
+/// The cluster as far as rules ask about it. No method may block. The defaults describe an empty cluster.
+pub trait Facts {
+    /// The ClusterQueue that a LocalQueue points at; `None` if there is no such LocalQueue.
+    fn local_queue(&self, _namespace: &str, _name: &str) -> Lookup<Option<String>> {
+        Ok(None)
+    }
+
+    /// The names of a ClusterQueue's AdmissionChecks; none if there is no such ClusterQueue.
+    fn admission_checks(&self, _cluster_queue: &str) -> Lookup<Vec<String>> {
+        Ok(Vec::new())
+    }
+
+    /// The `controllerName` of an AdmissionCheck; `None` if there is no such check.
+    fn check_controller(&self, _admission_check: &str) -> Lookup<Option<String>> {
+        Ok(None)
+    }
+
+    /// A Namespace's labels, or at least those that the namespace selector reads.
+    fn namespace_labels(&self, _namespace: &str) -> Lookup<Labels> {
+        Ok(Labels::new())
+    }
+
+    /// An owner; `None` if it does not exist.
+    fn owner(&self, _key: &OwnerKey) -> Lookup<Option<&Owner>> {
+        Ok(None)
+    }
+}
+
+/// A cluster with no queues, no owners and no labels on its namespaces.
+pub struct EmptyCluster;
+
+impl Facts for EmptyCluster {}

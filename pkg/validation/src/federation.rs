@@ -1,0 +1,10 @@
+//! The federation kinds: KubeFed's, and Karmada's Cluster.
+
+pub(crate) mod cluster;
+pub(crate) mod config;
+pub(crate) mod karmada;
+mod quantity;
+mod resource_models;
+mod taints;
+pub(crate) mod type_config;
+mod url;

@@ -1,0 +1,115 @@
+//! From the bytes of an AdmissionReview to a verdict.
+//!
+//! Reading lives beside the rules because it takes one pass: the envelope is generic over the kind's view.
+
+mod envelope;
+mod misfit;
+mod subject;
+
+use std::fmt::{self, Display};
+
+pub use envelope::{NotAReview, Operation};
+use envelope::{Request, TooDeep};
+use serde::de::IgnoredAny;
+use serde_json::Value;
+use subject::{Change, Subject};
+
+use crate::{
+    Facts, Kind, Refusal, Settings, Stage, Unanswered, Verdict, Wanted,
+    faults::{clipped, quoted},
+    rules::{Context, Rules, Whole},
+    view::Text,
+};
+
+/// One admission request, ready to be judged.
+pub struct Review {
+    kind: &'static Kind,
+    uid: Text,
+    operation: Operation,
+    namespace: Text,
+    name: Text,
+    subject: Subject,
+}
+
+impl Review {
+    /// The identifier that the answer must repeat.
+    pub fn uid(&self) -> &str {
+        &self.uid
+    }
+
+    /// What is being done to the object.
+    pub fn operation(&self) -> Operation {
+        self.operation
+    }
+
+    /// The object's namespace; empty if it has none.
+    pub fn namespace(&self) -> &str {
+        &self.namespace
+    }
+
+    /// The object's name; empty while it is still to be generated.
+    pub fn name(&self) -> &str {
+        &self.name
+    }
+
+    /// The kind and name, fit for a message.
+    pub fn title(&self) -> impl Display {
+        fmt::from_fn(|formatter| write!(formatter, "{} {}", self.kind.kind, quoted(&self.name)))
+    }
+
+    /// Runs the rules of one stage. An error asks for something to be added to `facts` before the next attempt.
+    pub fn judge(&self, stage: Stage, settings: &Settings, facts: &dyn Facts) -> Result<Verdict, Wanted> {
+        let context = Context { kind: self.kind, namespace: &self.namespace, settings, facts };
+        let mut verdict = match self.subject.judge(stage, &context) {
+            Ok(verdict) => verdict,
+            Err(Unanswered::Failed(reason)) => Verdict::refusing(Refusal::Undecidable(reason)),
+            Err(Unanswered::Fetch(wanted)) => return Err(wanted),
+        };
+        if settings.warn_only {
+            verdict.waive();
+        }
+        Ok(verdict)
+    }
+
+    fn new<O: Default>(kind: &'static Kind, request: Request<O>, subject: impl FnOnce(Change<O>) -> Subject) -> Self {
+        let Request { uid, kind: sent, operation, namespace, name, sub_resource, object, old_object } = request;
+        let operation = Operation::named(&operation);
+        let refuse = |reason: &str| Subject::bad_request(reason.to_owned());
+        let status_only = &*sub_resource == "status";
+        let subject = match (operation, object, old_object) {
+            _ if (&*sent.kind, &*sent.group, &*sent.version) != (kind.kind, kind.group(), kind.version()) => {
+                let sent_version = format!("{}/{}", clipped(&sent.group), clipped(&sent.version));
+                Subject::wrong_kind(kind, "request.kind", &sent_version, &sent.kind)
+            }
+            (Operation::Unknown, ..) => refuse("request.operation must be CREATE, UPDATE, DELETE or CONNECT"),
+            (Operation::Delete | Operation::Connect, ..) => Subject::Settled(Verdict::default()),
+            (_, None, _) => refuse("request.object is missing"),
+            (Operation::Update, _, None) => refuse("request.oldObject is missing from an UPDATE"),
+            (Operation::Update, Some(new), old) => subject(Change { new, old, status_only }),
+            (Operation::Create, Some(new), _) => subject(Change { new, old: None, status_only }),
+        };
+        let or_objects =
+            |sent: Text, objects: Option<&Text>| objects.filter(|_| sent.is_empty()).cloned().unwrap_or(sent);
+        let metadata = subject.metadata();
+        let namespace = or_objects(namespace, metadata.map(|metadata| &metadata.namespace));
+        let name = or_objects(name, metadata.map(|metadata| &metadata.name));
+        Self { kind, uid, operation, namespace, name, subject }
+    }
+}
+
+pub(crate) fn read<R: Rules>(kind: &'static Kind, body: &[u8]) -> Result<Review, NotAReview> {
+    if let Some(request) = envelope::read_quickly::<Whole<R>>(body)
+        && request.object.as_ref().is_none_or(|object| object.metadata.deletion_timestamp.is_none())
+    {
+        return Ok(Review::new(kind, request, |change| Subject::from_views::<R>(kind, change)));
+    }
+    // The rare cases need whole objects: to find what has the wrong type, or to see that only finalizers changed.
+    Ok(match envelope::within_depth(body) {
+        Ok(()) => Review::new(kind, envelope::read::<Value>(body)?, |change| Subject::from_values::<R>(kind, change)),
+        // Answered as a refusal: under `failurePolicy: Ignore`, an HTTP error would let the object through.
+        Err(TooDeep) => {
+            let request = envelope::read::<IgnoredAny>(body).map_err(|_| NotAReview::from(TooDeep))?;
+            Review::new(kind, request, |_| Subject::bad_request(TooDeep.to_string()))
+        }
+    })
+}

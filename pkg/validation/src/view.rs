@@ -1,0 +1,111 @@
+//! Building blocks of views: structs that hold only the fields that rules read.
+//!
+//! They read JSON as an API server does: `null` is absent, unknown fields are skipped, and a list is not an object
+//! (which serde's derive alone would allow).
+
+use std::{fmt, marker::PhantomData, ops::Deref};
+
+use compact_str::CompactString;
+use serde::{
+    Deserialize, Deserializer,
+    de::{self, MapAccess, Visitor, value::MapAccessDeserializer},
+};
+
+/// A string that is empty when absent. Short ones need no allocation.
+#[derive(Clone, Debug, Default, PartialEq, Eq, PartialOrd, Ord)]
+pub(crate) struct Text(CompactString);
+
+impl<'de> Deserialize<'de> for Text {
+    fn deserialize<D: Deserializer<'de>>(deserializer: D) -> Result<Self, D::Error> {
+        Ok(Self(Option::deserialize(deserializer)?.unwrap_or_default()))
+    }
+}
+
+impl Deref for Text {
+    type Target = str;
+
+    fn deref(&self) -> &str {
+        &self.0
+    }
+}
+
+impl From<&str> for Text {
+    fn from(text: &str) -> Self {
+        Self(text.into())
+    }
+}
+
+/// A list that is empty when absent.
+#[derive(Default)]
+pub(crate) struct List<T>(Vec<T>);
+
+impl<'de, T: Deserialize<'de>> Deserialize<'de> for List<T> {
+    fn deserialize<D: Deserializer<'de>>(deserializer: D) -> Result<Self, D::Error> {
+        Ok(Self(Option::deserialize(deserializer)?.unwrap_or_default()))
+    }
+}
+
+impl<T> Deref for List<T> {
+    type Target = [T];
+
+    fn deref(&self) -> &[T] {
+        &self.0
+    }
+}
+
+/// A struct that is read from a JSON object alone. [`view!`] implements it.
+pub(crate) trait View<'de>: Default {
+    fn from_fields<A: MapAccess<'de>>(fields: MapAccessDeserializer<A>) -> Result<Self, A::Error>;
+}
+
+pub(crate) fn read_view<'de, T: View<'de>, D: Deserializer<'de>>(deserializer: D) -> Result<T, D::Error> {
+    struct ObjectOrNull<T>(PhantomData<T>);
+
+    impl<'de, T: View<'de>> Visitor<'de> for ObjectOrNull<T> {
+        type Value = T;
+
+        fn expecting(&self, formatter: &mut fmt::Formatter) -> fmt::Result {
+            formatter.write_str("an object")
+        }
+
+        fn visit_unit<E: de::Error>(self) -> Result<T, E> {
+            Ok(T::default())
+        }
+
+        fn visit_map<A: MapAccess<'de>>(self, fields: A) -> Result<T, A::Error> {
+            T::from_fields(MapAccessDeserializer::new(fields))
+        }
+    }
+
+    deserializer.deserialize_any(ObjectOrNull(PhantomData))
+}
+
+/// Declares views. Fields are spelled in camel case in the JSON, and take their default when absent.
+macro_rules! view {
+    ($($(#[$attribute:meta])* $visibility:vis struct $name:ident $(<$($parameter:ident),+>)? { $($fields:tt)* })+) => {$(
+        #[derive(Default, serde::Deserialize)]
+        #[serde(remote = "Self", default, rename_all = "camelCase")]
+        $(#[$attribute])*
+        $visibility struct $name $(<$($parameter: Default),+>)? { $($fields)* }
+
+        impl<'de $($(, $parameter: Default + serde::Deserialize<'de>)+)?> $crate::view::View<'de>
+            for $name $(<$($parameter),+>)?
+        {
+            fn from_fields<A: serde::de::MapAccess<'de>>(
+                fields: serde::de::value::MapAccessDeserializer<A>,
+            ) -> Result<Self, A::Error> {
+                // The inherent function that `remote = "Self"` derives, not the trait's.
+                Self::deserialize(fields)
+            }
+        }
+
+        impl<'de $($(, $parameter: Default + serde::Deserialize<'de>)+)?> serde::Deserialize<'de>
+            for $name $(<$($parameter),+>)?
+        {
+            fn deserialize<D: serde::Deserializer<'de>>(deserializer: D) -> Result<Self, D::Error> {
+                $crate::view::read_view(deserializer)
+            }
+        }
+    )+};
+}
+pub(crate) use view;
