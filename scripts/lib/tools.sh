@@ -1,0 +1,87 @@
+# shellcheck shell=bash
+# Sourced by the scripts: finds the programs that they need, and builds hyperfed.
+
+root=$(cd "$(dirname "${BASH_SOURCE[0]}")/../.." && pwd)
+tools=$root/.tools
+
+die() {
+  printf '%s: %s\n' "${0##*/}" "$*" >&2
+  exit 1
+}
+
+step() { printf '\n==> %s\n' "$*" >&2; }
+
+# The pinned conda-forge package that holds a program.
+package_of() {
+  case $1 in
+    etcd) echo etcd=3.4.16 ;;
+    kube-apiserver | kube-controller-manager) echo kubernetes-server=1.34.3 ;;
+    kubectl) echo kubernetes-client=1.34.3 ;;
+    openssl) echo openssl=3 ;;
+    shellcheck) echo shellcheck=0.11.0 ;;
+    *) die "no package is known for $1" ;;
+  esac
+}
+
+# install_package NAME=VERSION: installs it in a folder of its own, once, and prints that folder.
+install_package() {
+  local package=$1 prefix=$tools/${1/=/-} installer
+  if [[ ! -f $prefix/.installed ]]; then
+    installer=$(command -v micromamba || command -v mamba || command -v conda) || return 2
+    step "Installing $package from conda-forge into ${prefix#"$root"/}"
+    rm -rf "$prefix"
+    "$installer" create --yes --quiet --prefix "$prefix" --override-channels --channel conda-forge "$package" >&2 ||
+      return 1
+    touch "$prefix/.installed"
+  fi
+  echo "$prefix"
+}
+
+# need PROGRAM...: takes each from PATH, or else installs it and adds it to PATH.
+need() {
+  local program package prefix missing=() packages=()
+  for program; do
+    command -v "$program" >/dev/null && continue
+    package=$(package_of "$program")
+    if prefix=$(install_package "$package"); then
+      export PATH=$PATH:$prefix/bin
+    elif (($? == 2)); then
+      missing+=("$program")
+      [[ " ${packages[*]-} " == *" $package "* ]] || packages+=("$package")
+    else
+      die "could not install $package; put $program on PATH instead"
+    fi
+  done
+  ((${#missing[@]} == 0)) || die "not on PATH: ${missing[*]}
+Install them, or install micromamba, mamba or conda and run this again.
+It then fetches these packages from conda-forge into .tools/: ${packages[*]}"
+}
+
+need_control_plane() { need etcd kube-apiserver kube-controller-manager kubectl openssl; }
+
+need_cargo() {
+  command -v cargo >/dev/null || die "cargo is not on PATH; install Rust 1.95 or later from https://rustup.rs"
+}
+
+# build_hyperfed [CARGO FLAG...]: prints the path of the binary.
+build_hyperfed() {
+  cargo build --manifest-path "$root/Cargo.toml" --locked --bin hyperfed --message-format json-render-diagnostics "$@" |
+    sed -n 's/.*"executable":"\([^"]*\)".*/\1/p'
+}
+
+# A loopback port that nothing listens on, below the range that the system hands out.
+free_port() {
+  local port
+  until port=$((20000 + RANDOM % 12000)) && ! (: <"/dev/tcp/127.0.0.1/$port") 2>/dev/null; do :; done
+  echo "$port"
+}
+
+# await WHAT COMMAND...: repeats the command until it succeeds, for two minutes at most.
+await() {
+  local what=$1 deadline=$((SECONDS + 120))
+  shift
+  until "$@" >/dev/null 2>&1; do
+    ((SECONDS < deadline)) || die "gave up waiting for $what"
+    sleep 0.1
+  done
+}
