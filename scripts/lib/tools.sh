@@ -63,9 +63,10 @@ need_cargo() {
   command -v cargo >/dev/null || die "cargo is not on PATH; install Rust 1.95 or later from https://rustup.rs"
 }
 
-# build_hyperfed [CARGO FLAG...]: prints the path of the binary.
+# build_hyperfed PROFILE: prints the path of the binary.
 build_hyperfed() {
-  cargo build --manifest-path "$root/Cargo.toml" --locked --bin hyperfed --message-format json-render-diagnostics "$@" |
+  cargo build --manifest-path "$root/Cargo.toml" --locked --bin hyperfed --profile "$1" \
+    --message-format json-render-diagnostics |
     sed -n 's/.*"executable":"\([^"]*\)".*/\1/p'
 }
 

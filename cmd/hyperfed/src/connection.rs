@@ -7,7 +7,7 @@ use clap::Args;
 use kube::config::{KubeConfigOptions, Kubeconfig};
 
 #[derive(Args)]
-#[group(id = "connection")]
+#[group(skip)]
 #[command(next_help_heading = "Cluster")]
 pub(crate) struct Flags {
     /// The kubeconfig to use [default: the pod's service account]
@@ -20,6 +20,10 @@ pub(crate) struct Flags {
 }
 
 impl Flags {
+    pub(crate) fn is_given(&self) -> bool {
+        self.kubeconfig.is_some() || self.master.is_some()
+    }
+
     /// `alternative` names what else the user could do, outside a pod, than give a kubeconfig.
     pub(crate) async fn client(&self, alternative: &str) -> anyhow::Result<kube::Client> {
         let mut config = match (&self.kubeconfig, &self.master) {

@@ -38,6 +38,8 @@ impl Flags {
             .filter_level(LevelFilter::Error)
             // kube's records repeat errors that are reported with more context, and may hold whole objects.
             .filter_module("kube", LevelFilter::Off)
+            // One for each malformed request, which anyone can send.
+            .filter_module("actix_http", LevelFilter::Off)
             .filter_module("hyperfed", level)
             .format(move |out, record| format.write(out, record))
             .init();

@@ -26,7 +26,7 @@ const DEFAULT_MAX_WORKERS: NonZeroUsize = NonZeroUsize::new(2).unwrap();
 #[group(skip)]
 pub(crate) struct Flags {
     /// Run with no cluster: rules see an empty one, and the defaults suit a laptop
-    #[arg(long, conflicts_with = "connection")]
+    #[arg(long)]
     standalone: bool,
 
     /// The folder with tls.crt and tls.key [default: /tmp/k8s-webhook-server/serving-certs; standalone: a throwaway
@@ -83,6 +83,11 @@ impl Flags {
         let mut config = Config::new(Listen { ip, port: self.secure_port });
         if in_cluster {
             config.client = Some(self.connection.client(" or --standalone").await?);
+        } else {
+            anyhow::ensure!(
+                !self.connection.is_given(),
+                "--standalone uses no cluster: leave out --kubeconfig and --master"
+            );
         }
         config.metrics = self.metrics_listener()?;
         config.cert_dir = self.cert_dir.or(in_cluster.then(|| DEFAULT_CERT_DIR.into()));

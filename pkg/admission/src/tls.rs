@@ -11,6 +11,8 @@ pub(crate) fn acceptor(cert_dir: Option<&Path>) -> anyhow::Result<SslAcceptorBui
         None => Identity::throwaway()?,
     };
     let mut acceptor = SslAcceptor::mozilla_intermediate_v5(SslMethod::tls_server())?;
+    // One read for each record, not one for its header and one for its body.
+    acceptor.set_read_ahead(true);
     identity.install(&mut acceptor)?;
     Ok(acceptor)
 }

@@ -1,0 +1,118 @@
+//! What holds for any object, tried on seeded corruptions of the tables' objects.
+
+use fastrand::Rng;
+use hyperfed_validation::{EmptyCluster, Refusal, Settings, Stage};
+use serde_json::{Value, json};
+
+use crate::{Request, causes, kind_of, merged, patched, tables::tables};
+
+fn samples() -> Vec<Value> {
+    let of_table =
+        |table: crate::tables::Table| table.cases.into_values().map(move |case| merged(&table.base, &case.new));
+    tables().into_iter().flat_map(of_table).collect()
+}
+
+/// Replaces one value somewhere inside.
+fn corrupt(value: &mut Value, random: &mut Rng) {
+    let children: Vec<_> = match value {
+        Value::Array(items) => items.iter_mut().collect(),
+        Value::Object(fields) => fields.iter_mut().filter(|(key, _)| *key != "kind").map(|(_, child)| child).collect(),
+        _ => Vec::new(),
+    };
+    let Some(child) = random.choice(children) else { return };
+    if (child.is_array() || child.is_object()) && random.u8(..5) > 0 {
+        return corrupt(child, random);
+    }
+    let text: String =
+        (0..random.usize(..12)).filter_map(|_| random.choice(Vec::from_iter("a0-./:%[]@e é\n\0".chars()))).collect();
+    let values =
+        [json!(null), json!([]), json!([null]), json!({}), json!(true), json!(0.5), json!(i64::MIN), json!(-1)];
+    let values =
+        [values.to_vec(), vec![json!(u64::MAX), json!(i32::MIN), json!("é".repeat(300)), json!(text), json!(text)]];
+    *child = random.choice(values.concat()).unwrap();
+}
+
+fn corruptions(seed: u64) -> impl Iterator<Item = (Value, Value)> {
+    let (samples, mut random) = (samples(), Rng::with_seed(seed));
+    (0..4000).map(move |_| {
+        let sample = random.choice(&samples).unwrap();
+        let mut corrupted = sample.clone();
+        (0..random.u8(1..4)).for_each(|_| corrupt(&mut corrupted, &mut random));
+        (sample.clone(), corrupted)
+    })
+}
+
+#[test]
+fn any_object_gets_a_verdict_and_warn_only_waives_exactly_the_refusals() {
+    let mut warn_only = Settings::default();
+    warn_only.warn_only = true;
+    for (sample, corrupted) in corruptions(1) {
+        for (new, old) in [(&corrupted, None), (&corrupted, Some(&sample)), (&sample, Some(&corrupted))] {
+            let request = Request { old, ..Request::create(new) };
+            let (strict, lenient) =
+                (request.judge(Stage::Validate), request.judge_in(Stage::Validate, &warn_only, &EmptyCluster));
+            assert_eq!((lenient.refusal, lenient.waived), (None, strict.refusal), "{new}");
+            assert!(!lenient.warnings.concat().contains(char::is_control), "{new}");
+        }
+    }
+}
+
+#[test]
+fn every_patch_applies_and_leaves_nothing_to_patch() {
+    let mut settings = Settings::default();
+    settings.manage_jobs_without_queue_name = true;
+    let mutate = |object: &Value| Request::create(object).judge_in(Stage::Mutate, &settings, &EmptyCluster);
+    let mut patches = 0;
+    for (_, object) in corruptions(2) {
+        let verdict = mutate(&object);
+        if verdict.refusal.is_none() && !verdict.patch.is_empty() {
+            patches += 1;
+            let again = mutate(&patched(&object, &verdict));
+            assert!(again.refusal.is_none() && again.patch.is_empty(), "{object}");
+        }
+    }
+    assert!(patches > 500, "only {patches} objects were patched");
+}
+
+#[test]
+fn the_order_of_keys_does_not_matter() {
+    fn reversed(value: &Value) -> String {
+        match value {
+            Value::Object(fields) => {
+                let fields = fields.iter().rev().map(|(key, value)| format!("{}:{}", json!(key), reversed(value)));
+                format!("{{{}}}", Vec::from_iter(fields).join(","))
+            }
+            Value::Array(items) => format!("[{}]", Vec::from_iter(items.iter().map(reversed)).join(",")),
+            scalar => scalar.to_string(),
+        }
+    }
+    for (_, object) in corruptions(3) {
+        let request = Request::create(&object);
+        let review = kind_of(&object).read(reversed(&request.body()).as_bytes()).unwrap();
+        let verdict = review.judge(Stage::Validate, &Settings::default(), &EmptyCluster).unwrap();
+        assert_eq!(verdict, request.judge(Stage::Validate), "{object}");
+    }
+}
+
+#[test]
+fn a_null_role_lacks_its_container_and_is_otherwise_absent() {
+    let job = json!({"kind": "XGBoostJob", "metadata": {"name": "a"}, "spec": {"xgbReplicaSpecs": {"Master": null}}});
+    let master = "Required spec.xgbReplicaSpecs[Master]";
+    let expected = [master.to_owned(), format!("{master}.template.spec.containers")];
+    assert_eq!(causes(&Request::create(&job).judge(Stage::Validate)), expected);
+}
+
+#[test]
+fn the_limit_on_nesting_is_exactly_120_levels_on_both_paths() {
+    // A deletion timestamp sends a review down the slow path.
+    for metadata in [json!({}), json!({"deletionTimestamp": "2026-01-01T00:00:00Z"})] {
+        let judge = |levels: usize| {
+            // The envelope, the request and the object are the first three.
+            let unread = (3..levels).fold(json!(1), |inner, _| json!([inner]));
+            let object = json!({"kind": "AppWrapper", "metadata": metadata, "unread": unread});
+            Request::create(&object).judge(Stage::Validate).refusal
+        };
+        assert_eq!(judge(120), None);
+        assert!(matches!(judge(121), Some(Refusal::BadRequest(reason)) if reason.contains("120 levels")));
+    }
+}

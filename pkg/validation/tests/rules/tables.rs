@@ -1,0 +1,78 @@
+//! Runs the tables in `cases/`. Each starts from a valid object, and each case is a merge patch of what differs.
+
+use std::collections::BTreeMap;
+
+use hyperfed_validation::{KINDS, Stage};
+use serde::Deserialize;
+use serde_json::Value;
+
+use crate::{Request, causes, merged, patched};
+
+#[derive(Deserialize)]
+#[serde(deny_unknown_fields)]
+pub(crate) struct Table {
+    pub(crate) base: Value,
+    /// Abbreviations for the fields in `causes`.
+    #[serde(default)]
+    fields: BTreeMap<String, String>,
+    pub(crate) cases: BTreeMap<String, Case>,
+}
+
+#[derive(Deserialize)]
+#[serde(deny_unknown_fields)]
+pub(crate) struct Case {
+    pub(crate) new: Value,
+    /// Makes it an UPDATE. `new` then applies on top of this.
+    old: Option<Value>,
+    #[serde(default)]
+    status: bool,
+    #[serde(default)]
+    causes: Vec<String>,
+    /// Makes it a mutation, which must change exactly this.
+    sets: Option<Value>,
+}
+
+pub(crate) fn tables() -> Vec<Table> {
+    let files = [include_str!("cases/jobs.yaml"), include_str!("cases/federation.yaml")];
+    // `k/` stands for Kueue's prefix.
+    let read =
+        |text: &str| serde_saphyr::from_str_multiple::<Table, Vec<_>>(&text.replace("k/", "kueue.x-k8s.io/")).unwrap();
+    files.into_iter().flat_map(read).collect()
+}
+
+#[test]
+fn every_kind_has_a_table_whose_base_is_valid() {
+    let tables = tables();
+    for kind in KINDS {
+        assert!(tables.iter().any(|table| table.base["kind"] == kind.kind), "{}", kind.kind);
+    }
+    for table in &tables {
+        assert_eq!(Request::create(&table.base).judge(Stage::Validate).refusal, None);
+    }
+}
+
+#[test]
+fn each_case_gets_exactly_its_causes_or_its_patch() {
+    for Table { base, fields, cases } in tables() {
+        for (name, case) in cases {
+            let old = case.old.map(|old| merged(&base, &old));
+            let new = merged(old.as_ref().unwrap_or(&base), &case.new);
+            let request = Request { old: old.as_ref(), status: case.status, ..Request::create(&new) };
+            if let Some(sets) = &case.sets {
+                assert_eq!(
+                    patched(&new, &request.judge(Stage::Mutate)),
+                    merged(&new, sets),
+                    "{}: {name}",
+                    base["kind"]
+                );
+                continue;
+            }
+            let expand = |cause| {
+                fields.iter().fold(cause, |cause: String, (short, long)| cause.replace(&format!("${short}"), long))
+            };
+            let mut expected: Vec<_> = case.causes.into_iter().map(expand).collect();
+            expected.sort();
+            assert_eq!(causes(&request.judge(Stage::Validate)), expected, "{}: {name}", base["kind"]);
+        }
+    }
+}

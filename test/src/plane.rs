@@ -1,0 +1,102 @@
+//! Control planes, started by `scripts/plane`.
+
+use std::{
+    fs,
+    io::{BufRead, BufReader},
+    path::{Path, PathBuf},
+    process::{Child, Command, Stdio},
+    sync::LazyLock,
+};
+
+use kube::config::Kubeconfig;
+use serde_json::{Value, json};
+
+use crate::{api::Api, eventually, fixtures::documents, process::hyperfed, repository};
+
+pub struct Plane {
+    pub api: Api,
+    pub kubeconfig: PathBuf,
+    /// It stops when its standard input closes, which even a killed test run causes.
+    script: Child,
+}
+
+impl Plane {
+    /// The plane that most tests share. It has every CRD.
+    pub fn shared() -> &'static Self {
+        static SHARED: LazyLock<Plane> = LazyLock::new(|| {
+            let plane = Plane::start();
+            plane.install_crds(&hyperfed(&["manifests", "crds"]).success());
+            ["jobs", "karmada", "kueue"].into_iter().for_each(|name| plane.install_stand_in_crds(name));
+            plane
+        });
+        &SHARED
+    }
+
+    /// A plane with no CRDs, for a test that must change what the others rely on.
+    pub fn start() -> Self {
+        let mut command = Command::new(repository("scripts/plane"));
+        let mut script = command.stdin(Stdio::piped()).stdout(Stdio::piped()).spawn().unwrap();
+        let first_line = BufReader::new(script.stdout.take().unwrap()).lines().next();
+        let kubeconfig = PathBuf::from(first_line.expect("scripts/plane started no control plane").unwrap());
+        Self { api: Api::from_kubeconfig(&kubeconfig), kubeconfig, script }
+    }
+
+    /// Holds `ca.crt`, and `tls.crt` and `tls.key` for 127.0.0.1. It goes when the plane does.
+    pub fn folder(&self) -> &Path {
+        self.kubeconfig.parent().unwrap()
+    }
+
+    pub fn install_stand_in_crds(&self, name: &str) {
+        self.install_crds(&fs::read_to_string(repository(&format!("test/crds/{name}.yaml"))).unwrap());
+    }
+
+    pub fn install_crds(&self, yaml: &str) {
+        let crds: Vec<_> = documents(yaml).iter().map(|crd| self.api.create(crd).ok()).collect();
+        for crd in crds {
+            let (plural, group) = crd["metadata"]["name"].as_str().unwrap().split_once('.').unwrap();
+            let version = crd["spec"]["versions"][0]["name"].as_str().unwrap();
+            eventually(plural, || self.api.get(&format!("/apis/{group}/{version}/{plural}")).result());
+        }
+    }
+
+    pub fn new_namespace(&self, labels: &Value) -> String {
+        let metadata = json!({"generateName": "test-", "labels": labels});
+        let created = self.api.create(&json!({"apiVersion": "v1", "kind": "Namespace", "metadata": metadata})).ok();
+        created["metadata"]["name"].as_str().unwrap().to_owned()
+    }
+
+    /// A kubeconfig for a ServiceAccount, which is created if need be.
+    pub fn account(&self, namespace: &str, name: &str) -> PathBuf {
+        let account =
+            json!({"apiVersion": "v1", "kind": "ServiceAccount", "metadata": {"namespace": namespace, "name": name}});
+        self.api.create(&account);
+        let path = format!("{}/token", crate::api::path_of(&account));
+        let token = self.api.send("POST", &path, r#"{"spec": {}}"#).ok()["status"]["token"].take();
+        let mut config = json!(Kubeconfig::read_from(&self.kubeconfig).unwrap());
+        config["users"][0]["user"] = json!({"token": token});
+        let file = self.folder().join(format!("{namespace}-{name}-{}.kubeconfig", fastrand::u32(..)));
+        fs::write(&file, config.to_string()).unwrap();
+        file
+    }
+
+    /// Lets a ServiceAccount use `verbs` on resources of one group, in every namespace.
+    pub fn grant(&self, namespace: &str, account: &str, group: &str, resources: &[&str], verbs: &[&str]) {
+        let rbac = "rbac.authorization.k8s.io/v1";
+        let metadata = json!({"name": format!("{namespace}-{}", fastrand::u32(..))});
+        let rules = json!([{"apiGroups": [group], "resources": resources, "verbs": verbs}]);
+        self.api.create(&json!({"apiVersion": rbac, "kind": "ClusterRole", "metadata": metadata, "rules": rules})).ok();
+        let binding = json!({
+            "apiVersion": rbac, "kind": "ClusterRoleBinding", "metadata": metadata,
+            "roleRef": {"kind": "ClusterRole", "name": metadata["name"]},
+            "subjects": [{"kind": "ServiceAccount", "namespace": namespace, "name": account}],
+        });
+        self.api.create(&binding).ok();
+    }
+}
+
+impl Drop for Plane {
+    fn drop(&mut self) {
+        // `wait` closes its standard input first.
+        _ = self.script.wait();
+    }
+}

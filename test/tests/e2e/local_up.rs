@@ -1,0 +1,41 @@
+//! The README's first command, and the examples.
+
+use std::{fs, process::Command};
+
+use hyperfed_e2e::{
+    fixtures::{documents, merged},
+    process::{binary, finish},
+    repository,
+    webhook::Guarded,
+};
+use serde_json::json;
+
+#[test]
+fn local_up_shows_the_refusal_that_the_readme_quotes_and_leaves_nothing() {
+    let scratch = tempfile::tempdir().unwrap();
+    let mut command = Command::new(repository("scripts/local-up"));
+    let shown = finish(command.arg("--once").env("HYPERFED", binary()).env("TMPDIR", scratch.path())).success();
+    assert!(shown.lines().any(|line| line.split_whitespace().eq(["pretrain", "research", "true"])), "{shown}");
+
+    let causes = |text: &str| text.lines().filter(|line| line.starts_with("* ")).map(str::to_owned).collect::<Vec<_>>();
+    assert_eq!(causes(&shown).len(), 4, "{shown}");
+    assert_eq!(causes(&shown), causes(&fs::read_to_string(repository("README.md")).unwrap()));
+    assert_eq!(fs::read_dir(scratch.path()).unwrap().count(), 0);
+}
+
+#[test]
+fn each_example_is_admitted_unless_its_name_says_broken() {
+    let test = Guarded::with_flags(&[]);
+    let files = fs::read_dir(repository("docs/examples")).unwrap().map(|entry| entry.unwrap().path());
+    for file in files.filter(|path| path.is_file()) {
+        let text = fs::read_to_string(&file).unwrap();
+        for object in documents(&text) {
+            let reply = test.api.try_create(&merged(&object, &json!({"metadata": {"namespace": test.namespace}})));
+            if file.to_str().unwrap().ends_with("-broken.yaml") {
+                assert_eq!(reply.refused_fields().unwrap().len(), text.matches(" # ").count(), "{reply:#?}");
+            } else {
+                reply.ok();
+            }
+        }
+    }
+}

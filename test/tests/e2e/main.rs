@@ -1,0 +1,10 @@
+//! The end-to-end tests. They are one program so that they can share a control plane.
+
+#![allow(clippy::expect_used, clippy::indexing_slicing, clippy::panic, clippy::unwrap_used, reason = "test code")]
+
+mod bad_input;
+mod every_kind;
+mod local_up;
+mod lookups;
+mod server;
+mod stored_data;
