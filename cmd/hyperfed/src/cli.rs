@@ -9,7 +9,7 @@ use std::{
 
 use clap::{Arg, ArgAction, Command, CommandFactory, FromArgMatches, Parser, Subcommand};
 
-use crate::{logging, manifests, symlinks, webhook};
+use crate::{ca_bootstrap, logging, manifests, symlinks, webhook};
 
 const COMPLETIONS: &str = "completions";
 
@@ -38,6 +38,9 @@ enum Role {
     #[command(visible_alias = "webhook")]
     AdmissionWebhook(Box<webhook::Flags>),
 
+    /// Make or renew the webhook's certificate and fill each caBundle; safe to repeat
+    CaBootstrap(Box<ca_bootstrap::Flags>),
+
     /// Print the CRDs or the webhook configurations
     #[command(subcommand)]
     Manifests(manifests::What),
@@ -59,6 +62,7 @@ pub(crate) fn run(mut arguments: Vec<OsString>) -> anyhow::Result<()> {
     match cli.role {
         _ if cli.make_symlinks => symlinks::make(&roles),
         Some(Role::AdmissionWebhook(flags)) => block_on(flags.run()),
+        Some(Role::CaBootstrap(flags)) => block_on(flags.run()),
         Some(Role::Manifests(what)) => print(what.render()?.as_bytes()),
         Some(Role::Completions { shell }) => {
             let mut script = Vec::new();
@@ -102,17 +106,20 @@ fn block_on(role: impl Future<Output = anyhow::Result<()>>) -> anyhow::Result<()
 }
 
 /// A reader that stops early, such as `head`, is no error.
-fn print(bytes: &[u8]) -> anyhow::Result<()> {
+pub(crate) fn print(bytes: &[u8]) -> anyhow::Result<()> {
     match io::stdout().write_all(bytes) {
         Err(error) if error.kind() != io::ErrorKind::BrokenPipe => Err(error.into()),
         _ => Ok(()),
     }
 }
 
-/// Parses a flag's value as a Go duration.
+/// Parses a flag's value as a Go duration, or as whole days.
 pub(crate) fn duration(text: &str) -> Result<Duration, &'static str> {
+    if let Some(days) = text.strip_suffix('d').and_then(|days| days.parse::<u16>().ok()) {
+        return Ok(Duration::from_hours(24 * u64::from(days)));
+    }
     let nanoseconds = hyperfed_apis::duration::nanoseconds(text).and_then(|length| u64::try_from(length).ok());
-    nanoseconds.map(Duration::from_nanos).ok_or("must be a duration with a unit up to h, such as 30s or 1h30m")
+    nanoseconds.map(Duration::from_nanos).ok_or("must be a duration such as 30s, 1h30m or 90d")
 }
 
 #[cfg(test)]

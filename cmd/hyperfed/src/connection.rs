@@ -25,7 +25,7 @@ impl Flags {
     }
 
     /// `alternative` names what else the user could do, outside a pod, than give a kubeconfig.
-    pub(crate) async fn client(&self, alternative: &str) -> anyhow::Result<kube::Client> {
+    pub(crate) async fn config(&self, alternative: &str) -> anyhow::Result<kube::Config> {
         let mut config = match (&self.kubeconfig, &self.master) {
             (Some(path), _) => {
                 let load = async {
@@ -48,6 +48,6 @@ impl Flags {
         }
         // kube's own retries last minutes; each caller knows better how long it can wait.
         config.default_retry = false;
-        kube::Client::try_from(config).context("cannot make a client for the cluster")
+        Ok(config)
     }
 }

@@ -1,5 +1,6 @@
 //! hyperfed: one binary, whose role is its base name or else its first argument.
 
+mod ca_bootstrap;
 mod cli;
 mod connection;
 mod logging;

@@ -34,6 +34,10 @@ pub(crate) struct Flags {
     #[arg(long, value_name = "DIR")]
     cert_dir: Option<PathBuf>,
 
+    /// Take reviews only from callers whose client certificate chains to one in this file; probes need none
+    #[arg(long, value_name = "FILE")]
+    client_ca_file: Option<PathBuf>,
+
     /// The address to serve reviews and probes on [default: every address; standalone: 127.0.0.1]
     #[arg(long, value_name = "IP")]
     bind_address: Option<IpAddr>,
@@ -82,7 +86,7 @@ impl Flags {
         let ip = self.bind_address.or(self.standalone.then_some(Ipv4Addr::LOCALHOST.into()));
         let mut config = Config::new(Listen { ip, port: self.secure_port });
         if in_cluster {
-            config.client = Some(self.connection.client(" or --standalone").await?);
+            config.client = Some(self.connection.config(" or --standalone").await?.try_into()?);
         } else {
             anyhow::ensure!(
                 !self.connection.is_given(),
@@ -91,6 +95,7 @@ impl Flags {
         }
         config.metrics = self.metrics_listener()?;
         config.cert_dir = self.cert_dir.or(in_cluster.then(|| DEFAULT_CERT_DIR.into()));
+        config.client_ca_file = self.client_ca_file;
         config.settings = self.rules.into();
         let cores = thread::available_parallelism().unwrap_or(NonZeroUsize::MIN);
         config.workers = self.workers.unwrap_or(cores.min(DEFAULT_MAX_WORKERS));

@@ -20,6 +20,7 @@ use crate::{
     answer, body,
     cluster::Cluster,
     metrics::{Metrics, Outcome},
+    tls::Authenticated,
 };
 
 pub(crate) struct Webhook {
@@ -27,6 +28,7 @@ pub(crate) struct Webhook {
     settings: Settings,
     cluster: Option<Cluster>,
     metrics: Arc<Metrics>,
+    needs_client_certificate: bool,
     draining: AtomicBool,
 }
 
@@ -34,9 +36,21 @@ pub(crate) struct Webhook {
 struct Rejection(StatusCode, String);
 
 impl Webhook {
-    pub(crate) fn new(settings: Settings, cluster: Option<Cluster>, metrics: Arc<Metrics>) -> Self {
+    pub(crate) fn new(
+        settings: Settings,
+        cluster: Option<Cluster>,
+        metrics: Arc<Metrics>,
+        needs_client_certificate: bool,
+    ) -> Self {
         let routes = KINDS.iter().flat_map(|kind| kind.routes().map(move |route| (route.path, (kind, route.stage))));
-        Self { routes: routes.collect(), settings, cluster, metrics, draining: AtomicBool::new(false) }
+        Self {
+            routes: routes.collect(),
+            settings,
+            cluster,
+            metrics,
+            needs_client_certificate,
+            draining: AtomicBool::new(false),
+        }
     }
 
     pub(crate) fn begin_draining(&self) {
@@ -70,6 +84,10 @@ impl Webhook {
     }
 
     async fn review(&self, request: &HttpRequest, payload: &mut Payload) -> Result<HttpResponse, Rejection> {
+        if self.needs_client_certificate && request.conn_data::<Authenticated>().is_none() {
+            let message = "this webhook takes reviews only from a caller with a client certificate";
+            return Err(Rejection(StatusCode::UNAUTHORIZED, message.to_owned()));
+        }
         let Some(&(kind, stage)) = self.routes.get(request.path()) else {
             let message = "there is no such route; `hyperfed manifests webhooks` lists them";
             return Err(Rejection(StatusCode::NOT_FOUND, message.to_owned()));

@@ -2,6 +2,7 @@
 
 use std::time::Duration;
 
+use hyperfed_certs::Expiry;
 use hyperfed_validation::{Kind, Operation, Refusal, Stage, Verdict};
 use prometheus_client::{
     encoding::{EncodeLabelSet, text},
@@ -67,6 +68,8 @@ pub(crate) struct Metrics {
     durations: Family<RouteLabels, Histogram, fn() -> Histogram>,
     rejections: Family<OneLabel<u16>, Counter>,
     caches: Family<OneLabel<&'static str>, Gauge>,
+    expiries: Family<OneLabel<&'static str>, Gauge>,
+    files_usable: Gauge,
 }
 
 impl Default for Metrics {
@@ -77,12 +80,20 @@ impl Default for Metrics {
             durations: Family::new_with_constructor(|| Histogram::new(exponential_buckets(25e-6, 4.0, 10))),
             rejections: Family::default(),
             caches: Family::default(),
+            expiries: Family::default(),
+            files_usable: Gauge::default(),
         };
-        let Self { registry, reviews, durations, rejections, caches } = &mut metrics;
+        let Self { registry, reviews, durations, rejections, caches, expiries, files_usable } = &mut metrics;
         registry.register("reviews", "Reviews answered", reviews.clone());
         registry.register("review_duration_seconds", "Time from a review's last byte to its answer", durations.clone());
         registry.register("rejected_requests", "Requests that held no review, by HTTP status", rejections.clone());
         registry.register("cache_usable", "1 if rules can read the resource, else 0", caches.clone());
+        registry.register(
+            "certificate_expiry_timestamp_seconds",
+            "When the certificate in use expires",
+            expiries.clone(),
+        );
+        registry.register("certificate_files_usable", "0 while older files are in use, else 1", files_usable.clone());
         metrics
     }
 }
@@ -110,6 +121,17 @@ impl Metrics {
 
     pub(crate) fn cache_gauge(&self, resource: &'static str) -> Gauge {
         self.caches.get_or_create_owned(&[("resource", resource)])
+    }
+
+    pub(crate) fn set_certificate(&self, expiry: Expiry, files_usable: bool) {
+        self.files_usable.set(files_usable.into());
+        for (certificate, time) in [("leaf", Some(expiry.leaf)), ("ca", expiry.ca)] {
+            let labels = [("certificate", certificate)];
+            match time {
+                Some(time) => _ = self.expiries.get_or_create(&labels).set(time.as_second()),
+                None => _ = self.expiries.remove(&labels),
+            }
+        }
     }
 
     pub(crate) fn text(&self) -> String {

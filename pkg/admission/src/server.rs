@@ -11,6 +11,7 @@ use std::{
 
 use actix_web::{App, HttpResponse, HttpServer, dev::Server, web};
 use anyhow::Context;
+use hyperfed_certs::Serving;
 use hyperfed_validation::Settings;
 use socket2::{Domain, Socket, Type};
 
@@ -29,8 +30,10 @@ pub struct Config {
     pub settings: Settings,
     /// The cluster that rules read. Without one they see an empty cluster.
     pub client: Option<kube::Client>,
-    /// The folder with `tls.crt` and `tls.key`. Without one a throwaway certificate is made.
+    /// The folder with `tls.crt` and `tls.key`, which are read again when they change. Without one a throwaway certificate is made.
     pub cert_dir: Option<PathBuf>,
+    /// PEM certificates that must vouch for the sender of each review. Without them anyone may send one.
+    pub client_ca_file: Option<PathBuf>,
     /// Where reviews and probes arrive.
     pub listen: Listen,
     /// Where metrics are served, over plain HTTP.
@@ -43,7 +46,15 @@ impl Config {
     /// One worker with the default settings, no cluster and a throwaway certificate.
     pub fn new(listen: Listen) -> Self {
         let settings = Settings::default();
-        Self { settings, client: None, cert_dir: None, listen, metrics: None, workers: NonZeroUsize::MIN }
+        Self {
+            settings,
+            client: None,
+            cert_dir: None,
+            client_ca_file: None,
+            listen,
+            metrics: None,
+            workers: NonZeroUsize::MIN,
+        }
     }
 }
 
@@ -93,7 +104,11 @@ pub struct Stop {
 /// Answers reviews until `stop` resolves, then finishes those under way.
 pub async fn serve(config: Config, stop: impl Future<Output = Stop>) -> anyhow::Result<()> {
     let metrics = Arc::new(Metrics::default());
-    let acceptor = tls::acceptor(config.cert_dir.as_deref())?;
+    let needs_client_certificate = config.client_ca_file.is_some();
+    let serving = Serving::new(config.cert_dir, config.client_ca_file)?;
+    let acceptor = serving.acceptor()?;
+    metrics.set_certificate(serving.expiry(), true);
+    tokio::spawn(tls::keep_reloading(serving, metrics.clone()));
     let listener = config.listen.bind()?;
     let address = listener.local_addr()?;
     let cluster = config.client.map(|client| Cluster::watch(client, &config.settings, &metrics));
@@ -102,12 +117,13 @@ pub async fn serve(config: Config, stop: impl Future<Output = Stop>) -> anyhow::
         tokio::spawn(metrics_server(listener, metrics.clone())?);
     }
 
-    let webhook = Arc::new(Webhook::new(config.settings, cluster, metrics));
+    let webhook = Arc::new(Webhook::new(config.settings, cluster, metrics, needs_client_certificate));
     let shared = webhook.clone();
     let server = HttpServer::new(move || {
         let webhook = shared.clone();
         App::new().default_service(actix_web::dev::fn_service(move |request| webhook.clone().handle(request)))
     })
+    .on_connect(tls::note_client)
     .workers(config.workers.get())
     .keep_alive(KEEP_ALIVE)
     .shutdown_timeout(DRAIN_SECONDS)

@@ -1,18 +1,32 @@
-//! The server's side of TLS.
+//! Following the certificate's files, and telling callers with a client certificate from those without.
 
-use std::path::Path;
+use std::{any::Any, sync::Arc, time::Duration};
 
-use hyperfed_certs::Identity;
-use openssl::ssl::{SslAcceptor, SslAcceptorBuilder, SslMethod};
+use actix_tls::accept::openssl::TlsStream;
+use actix_web::{dev::Extensions, rt::net::TcpStream};
+use hyperfed_certs::Serving;
 
-pub(crate) fn acceptor(cert_dir: Option<&Path>) -> anyhow::Result<SslAcceptorBuilder> {
-    let identity = match cert_dir {
-        Some(folder) => Identity::load(folder)?,
-        None => Identity::throwaway()?,
-    };
-    let mut acceptor = SslAcceptor::mozilla_intermediate_v5(SslMethod::tls_server())?;
-    // One read for each record, not one for its header and one for its body.
-    acceptor.set_read_ahead(true);
-    identity.install(&mut acceptor)?;
-    Ok(acceptor)
+use crate::metrics::Metrics;
+
+const RELOAD_PERIOD: Duration = Duration::from_millis(500);
+
+/// Marks a connection whose client showed a certificate. The handshake has verified it.
+pub(crate) struct Authenticated;
+
+pub(crate) fn note_client(connection: &dyn Any, data: &mut Extensions) {
+    if connection.downcast_ref::<TlsStream<TcpStream>>().is_some_and(|tls| tls.ssl().peer_certificate().is_some()) {
+        data.insert(Authenticated);
+    }
+}
+
+pub(crate) async fn keep_reloading(mut serving: Serving, metrics: Arc<Metrics>) {
+    loop {
+        tokio::time::sleep(RELOAD_PERIOD).await;
+        let Some(result) = serving.reload() else { continue };
+        metrics.set_certificate(serving.expiry(), result.is_ok());
+        match result {
+            Ok(()) => log::info!(expires:% = serving.expiry().leaf; "reloaded the certificate"),
+            Err(error) => log::warn!(cause = format!("{error:#}").as_str(); "keeping the last good certificate"),
+        }
+    }
 }

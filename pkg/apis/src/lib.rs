@@ -7,11 +7,13 @@
 pub mod cluster;
 pub mod config;
 pub mod duration;
+mod failure;
 pub mod names;
 pub mod selector;
 pub mod type_config;
 mod words;
 
+pub use failure::explain;
 use k8s_openapi::apiextensions_apiserver::pkg::apis::apiextensions::v1::CustomResourceDefinition;
 use kube::CustomResourceExt;
 pub use words::{Scope, Switch, Word};

@@ -1,71 +1,133 @@
-//! A certificate chain with its private key.
+//! A certificate chain with its private key, and what can be checked about it.
 
-use std::{fs, path::Path};
+use std::net::IpAddr;
 
 use anyhow::{Context, bail, ensure};
+use jiff::Timestamp;
 use openssl::{
-    asn1::Asn1Time,
-    ec::{EcGroup, EcKey},
-    hash::MessageDigest,
-    nid::Nid,
+    asn1::{Asn1Time, Asn1TimeRef},
+    error::ErrorStack,
     pkey::{PKey, Private},
-    ssl::SslContextBuilder,
-    x509::{X509, X509Name, extension::SubjectAlternativeName},
+    stack::Stack,
+    x509::{
+        X509, X509PurposeId, X509Ref, X509StoreContext,
+        store::X509StoreBuilder,
+        verify::{X509VerifyFlags, X509VerifyParam},
+    },
 };
 
-/// What a server presents: a leaf, the intermediates above it, and the leaf's key.
-pub struct Identity {
-    leaf: X509,
-    intermediates: Vec<X509>,
-    key: PKey<Private>,
+use crate::roots::Roots;
+
+/// A certificate, the intermediates above it, and its key.
+#[derive(Clone)]
+pub(crate) struct Identity {
+    pub(crate) certificate: X509,
+    pub(crate) intermediates: Vec<X509>,
+    pub(crate) key: PKey<Private>,
+}
+
+impl PartialEq for Identity {
+    fn eq(&self, other: &Self) -> bool {
+        self.certificate == other.certificate
+    }
 }
 
 impl Identity {
-    /// Reads `tls.crt` and `tls.key`, and checks that they belong together.
-    pub fn load(folder: &Path) -> anyhow::Result<Self> {
-        let read =
-            |name| fs::read(folder.join(name)).with_context(|| format!("cannot read {}", folder.join(name).display()));
-        Self::from_pem(&read("tls.crt")?, &read("tls.key")?)
-            .with_context(|| format!("cannot use the certificate in {}", folder.display()))
-    }
-
-    fn from_pem(chain: &[u8], key: &[u8]) -> anyhow::Result<Self> {
-        let mut chain = X509::stack_from_pem(chain).unwrap_or_default().into_iter();
-        let Some(leaf) = chain.next() else { bail!("tls.crt holds no PEM certificate") };
+    /// From the contents of `tls.crt` and `tls.key`. The key may be PKCS#1, SEC1 or PKCS#8.
+    pub(crate) fn from_pem(chain: &[u8], key: &[u8]) -> anyhow::Result<Self> {
         // With a passphrase given, OpenSSL does not ask the terminal for one.
-        let key =
-            PKey::private_key_from_pem_passphrase(key, b"").ok().context("tls.key holds no unencrypted PEM key")?;
-        ensure!(leaf.public_key()?.public_eq(&key), "tls.key is not the key of tls.crt");
-        Ok(Self { leaf, intermediates: chain.collect(), key })
+        let key = PKey::private_key_from_pem_passphrase(key, b"").ok().context("tls.key holds no unencrypted PEM key");
+        Self::with_key(chain, key?)
     }
 
-    /// A self-signed certificate for loopback, which nobody has reason to trust.
-    pub fn throwaway() -> anyhow::Result<Self> {
-        let key = PKey::from_ec_key(EcKey::generate(&*EcGroup::from_curve_name(Nid::X9_62_PRIME256V1)?)?)?;
-        let mut name = X509Name::builder()?;
-        name.append_entry_by_nid(Nid::COMMONNAME, "localhost")?;
-        let name = name.build();
-        let mut leaf = X509::builder()?;
-        leaf.set_version(2)?;
-        leaf.set_subject_name(&name)?;
-        leaf.set_issuer_name(&name)?;
-        leaf.set_not_before(&*Asn1Time::days_from_now(0)?)?;
-        leaf.set_not_after(&*Asn1Time::days_from_now(365)?)?;
-        leaf.set_pubkey(&key)?;
-        let context = leaf.x509v3_context(None, None);
-        let names = SubjectAlternativeName::new().dns("localhost").ip("127.0.0.1").ip("::1").build(&context)?;
-        leaf.append_extension(names)?;
-        leaf.sign(&key, MessageDigest::sha256())?;
-        Ok(Self { leaf: leaf.build(), intermediates: Vec::new(), key })
+    pub(crate) fn with_key(chain: &[u8], key: PKey<Private>) -> anyhow::Result<Self> {
+        let mut chain = X509::stack_from_pem(chain).unwrap_or_default().into_iter();
+        let Some(certificate) = chain.next() else { bail!("tls.crt is not a chain of PEM certificates") };
+        let matches = certificate.public_key().is_ok_and(|public| public.public_eq(&key));
+        // A mismatch of key types leaves errors on OpenSSL's queue, where a later TLS call would find them.
+        drop(ErrorStack::get());
+        ensure!(matches, "tls.key is not the key of tls.crt");
+        Ok(Self { certificate, intermediates: chain.collect(), key })
     }
 
-    /// Makes a TLS context present this identity.
-    pub fn install(&self, context: &mut SslContextBuilder) -> anyhow::Result<()> {
-        context.set_certificate(&self.leaf)?;
-        context.set_private_key(&self.key)?;
-        for intermediate in &self.intermediates {
-            context.add_extra_chain_cert(intermediate.clone())?;
-        }
-        Ok(())
+    /// The contents of `tls.crt` and `tls.key`.
+    pub(crate) fn to_pem(&self) -> Result<(Vec<u8>, Vec<u8>), ErrorStack> {
+        let chain = [&self.certificate].into_iter().chain(&self.intermediates).map(|each| each.to_pem());
+        Ok((chain.collect::<Result<Vec<_>, _>>()?.concat(), self.key.private_key_to_pem_pkcs8()?))
+    }
+
+    pub(crate) fn lifetime(&self) -> Lifetime {
+        Lifetime::of(&self.certificate)
+    }
+
+    /// The first of `wanted` that the certificate is not for.
+    pub(crate) fn missing_name(&self, wanted: &Names) -> Option<String> {
+        let listed: Vec<_> = self.certificate.subject_alt_names().into_iter().flatten().collect();
+        let has_dns =
+            |name: &str| listed.iter().filter_map(|each| each.dnsname()).any(|each| each.eq_ignore_ascii_case(name));
+        let has_ip = |address: &IpAddr| {
+            listed.iter().filter_map(|each| each.ipaddress()).any(|octets| match address {
+                IpAddr::V4(address) => octets == address.octets(),
+                IpAddr::V6(address) => octets == address.octets(),
+            })
+        };
+        let dns = wanted.dns.iter().find(|name| !has_dns(name)).cloned();
+        dns.or_else(|| wanted.addresses.iter().find(|address| !has_ip(address)).map(IpAddr::to_string))
+    }
+
+    /// Checks what a TLS client would, but for the name, and gives the root that vouches for the chain.
+    pub(crate) fn verify(&self, roots: &Roots, now: Timestamp) -> Result<X509, String> {
+        let attempt = || {
+            let mut parameters = X509VerifyParam::new()?;
+            parameters.set_time(now.as_second());
+            parameters.set_purpose(X509PurposeId::SSL_SERVER)?;
+            // Go takes any certificate of a caBundle as a root, an intermediate too.
+            parameters.set_flags(X509VerifyFlags::PARTIAL_CHAIN)?;
+            let mut store = X509StoreBuilder::new()?;
+            store.set_param(&parameters)?;
+            roots.iter().try_for_each(|root| store.add_cert(root.clone()))?;
+            let mut intermediates = Stack::new()?;
+            self.intermediates.iter().try_for_each(|each| intermediates.push(each.clone()))?;
+            X509StoreContext::new()?.init(&store.build(), &self.certificate, &intermediates, |context| {
+                let verified = context.verify_cert()?;
+                let root = context.chain().and_then(|chain| chain.iter().next_back()).filter(|_| verified);
+                Ok(root.map(X509Ref::to_owned).ok_or_else(|| context.error().to_string()))
+            })
+        };
+        let result = attempt().unwrap_or_else(|error: ErrorStack| Err(error.to_string()));
+        drop(ErrorStack::get());
+        result
+    }
+}
+
+/// The hosts that a serving certificate is for.
+#[derive(Clone, Debug, Default)]
+pub(crate) struct Names {
+    /// The first is the one that an API server asks for.
+    pub(crate) dns: Vec<String>,
+    pub(crate) addresses: Vec<IpAddr>,
+}
+
+/// A certificate's dates, as written in it.
+#[derive(Clone, Copy, Debug, PartialEq)]
+pub(crate) struct Lifetime {
+    pub(crate) start: Timestamp,
+    pub(crate) end: Timestamp,
+}
+
+impl Lifetime {
+    pub(crate) fn of(certificate: &X509Ref) -> Self {
+        let read = |time: &Asn1TimeRef| {
+            let since_epoch = Asn1Time::from_unix(0).and_then(|epoch| epoch.diff(time));
+            let seconds = since_epoch.map_or(0, |span| i64::from(span.days) * 86_400 + i64::from(span.secs));
+            // "Never" is written as the last second of the year 9999, which is past jiff's range.
+            Timestamp::from_second(seconds).unwrap_or(if seconds > 0 { Timestamp::MAX } else { Timestamp::MIN })
+        };
+        Self { start: read(certificate.not_before()), end: read(certificate.not_after()) }
+    }
+
+    /// Two thirds of the way through. A fixed margin would renew a short-lived certificate in a loop.
+    pub(crate) fn renewal(self) -> Timestamp {
+        Timestamp::from_second((self.start.as_second() + 2 * self.end.as_second()) / 3).unwrap_or(self.end)
     }
 }

@@ -1,5 +1,10 @@
-//! The webhook's serving certificate.
+//! The webhook's serving certificate: [`bootstrap`] issues and rotates it, and [`Serving`] follows its files.
 
+pub mod bootstrap;
 mod identity;
+mod issue;
+mod roots;
+mod serving;
 
-pub use identity::Identity;
+pub use issue::KeyAlgorithm;
+pub use serving::{Expiry, Serving};

@@ -3,6 +3,7 @@
 use std::{collections::HashMap, convert::Infallible, pin::pin, sync::Arc, time::Duration};
 
 use futures::StreamExt;
+use hyperfed_apis::explain;
 use hyperfed_validation::{Lookup, Unanswered};
 use kube::{
     Api, Client, ResourceExt,
@@ -13,7 +14,7 @@ use parking_lot::RwLock;
 use prometheus_client::metrics::gauge::Gauge;
 use tokio::time::{sleep, timeout};
 
-use super::fetch::{explain, if_found};
+use super::fetch::if_found;
 use crate::metrics::Metrics;
 
 /// Between attempts, and so the longest that a new CRD or a new right goes unnoticed.
@@ -134,10 +135,7 @@ impl<V: Clone + Send + Sync + 'static> Cache<V> {
                 Ok(Event::Apply(object)) => self.edit(|objects| objects.insert(key_of(&object), reduce(object))),
                 Ok(Event::Delete(object)) => self.edit(|objects| objects.remove(&key_of(&object))),
                 Err(watcher::Error::InitialListFailed(error)) => return Err(error.into()),
-                Err(watcher::Error::WatchStartFailed(error) | watcher::Error::WatchFailed(error)) => {
-                    return Err(Interruption::Failed(explain(&error)));
-                }
-                Err(error) => return Err(Interruption::Failed(error.to_string())),
+                Err(error) => return Err(Interruption::Failed(explain(&error))),
             }
         }
     }

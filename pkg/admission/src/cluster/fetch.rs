@@ -1,8 +1,6 @@
 //! Single reads from the API server.
 
-use std::error::Error;
-
-use hyperfed_apis::{names::Syntax, selector::Labels};
+use hyperfed_apis::{explain, names::Syntax, selector::Labels};
 use hyperfed_validation::{Lookup, Owner, OwnerKey, Unanswered};
 use k8s_openapi::api::core::v1::Namespace;
 use kube::{
@@ -64,16 +62,5 @@ pub(super) fn if_found<T>(result: kube::Result<T>) -> kube::Result<Option<T>> {
     match result {
         Err(kube::Error::Api(status)) if status.code == 404 => Ok(None),
         other => other.map(Some),
-    }
-}
-
-/// The API server's own words, or else the root cause.
-pub(super) fn explain(error: &kube::Error) -> String {
-    match error {
-        kube::Error::Api(status) => status.message.clone(),
-        _ => std::iter::successors(Some(error as &dyn Error), |&error| error.source())
-            .last()
-            .unwrap_or(error)
-            .to_string(),
     }
 }

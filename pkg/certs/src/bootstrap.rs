@@ -1,0 +1,114 @@
+//! Brings a cluster's Secrets and `caBundle`s to the right state, without ever breaking trust.
+//!
+//! ```text
+//!        ┌─▶ cluster::read ─▶ Stored ─▶ plan::next ─▶ Step ─▶ one write, or a wait ─┐
+//!        └──────────────────────────────────────────────────────────────────────────┘
+//! ```
+//!
+//! Each write names the version that was read. A run that loses a race, or follows one that was killed, just plans
+//! again from what it finds.
+
+mod call;
+mod cluster;
+mod csr;
+mod files;
+mod options;
+mod plan;
+mod progress;
+mod secret;
+mod stored;
+
+use std::time::Duration;
+
+use anyhow::bail;
+use cluster::Cluster;
+use jiff::Timestamp;
+pub use options::{ConfigurationName, Issuer, Options, Renew, Signer};
+use plan::{Goal, Memory, Step};
+use progress::{POLL, Progress};
+use tokio::time::timeout;
+
+use crate::issue::{self, Terms};
+
+/// Does what is needed, telling `say` of each thing done or awaited.
+pub async fn run(config: kube::Config, options: &Options, mut say: impl FnMut(&str)) -> anyhow::Result<()> {
+    options.check()?;
+    let say = |line: &str| say(&format!("{line}{}", if options.dry_run { " (dry run)" } else { "" }));
+    let mut progress = Progress { say, awaited: None };
+    let work = converge(Cluster::new(config, options)?, options, &mut progress);
+    match timeout(options.timeout, work).await {
+        Ok(result) => result,
+        Err(_) => {
+            let awaited = progress.awaited.unwrap_or_else(|| "the API server".to_owned());
+            bail!("gave up after {:?}, waiting for {awaited}", options.timeout)
+        }
+    }
+}
+
+async fn converge(
+    cluster: Cluster<'_>,
+    options: &Options,
+    progress: &mut Progress<impl FnMut(&str)>,
+) -> anyhow::Result<()> {
+    let signer_roots = match &options.issuer {
+        Issuer::SelfSigned => None,
+        Issuer::Csr(signer) => Some(progress.retry(async || cluster.signer_roots(signer).await).await?),
+    };
+    let goal = Goal::new(options, signer_roots);
+    let mut snapshot = progress.retry(async || cluster.read().await).await?;
+    let mut memory = Memory::starting_from(&snapshot.stored);
+    loop {
+        let stored = &snapshot.stored;
+        match plan::next(stored, &goal, &memory, Timestamp::now()) {
+            Step::MakeAuthority { why } => {
+                progress.did(&format!("a new CA is needed: {why}"));
+                memory.authority = Some(issue::authority(terms(options, options.ca_validity))?);
+            }
+            Step::Issue { why, roots } => {
+                progress.did(&format!("a new certificate is needed: {why}"));
+                let terms = terms(options, options.validity);
+                let leaf = match (&options.issuer, &stored.authority) {
+                    (Issuer::Csr(signer), _) if !options.dry_run => {
+                        csr::obtain(&cluster.client, signer, &roots, options, progress).await?
+                    }
+                    (Issuer::SelfSigned, Ok(authority)) => issue::leaf(authority, &goal.names, terms)?,
+                    // A dry run asks no signer.
+                    _ => issue::throwaway(&goal.names, terms)?,
+                };
+                memory.issued = Some((leaf, roots));
+            }
+            Step::Write(write) => {
+                memory.settled = None;
+                if options.dry_run || progress.attempt(cluster.write(&snapshot, &write).await).await?.is_some() {
+                    progress.did(&write.describe(stored, options));
+                    snapshot.stored.apply(write);
+                }
+            }
+            Step::Settle(roots) => {
+                let pause = if options.dry_run { Duration::ZERO } else { options.settle };
+                progress.wait_for(format!("API servers to see the new root ({:?})", options.settle), pause).await;
+                memory.settled = Some(roots);
+            }
+            Step::Await(configuration) => {
+                files::write(stored, options, progress)?;
+                progress.wait_for(format!("the {configuration} to appear"), POLL).await;
+                if options.dry_run {
+                    return Ok(());
+                }
+            }
+            Step::Done(summary) => {
+                files::write(stored, options, progress)?;
+                progress.did(&summary.to_string());
+                return Ok(());
+            }
+        }
+        // A dry run plays the plan through on its copy of the state.
+        if !options.dry_run {
+            snapshot = progress.retry(async || cluster.read().await).await?;
+        }
+    }
+}
+
+fn terms(options: &Options, validity: Duration) -> Terms {
+    Terms { algorithm: options.key_algorithm, validity, now: Timestamp::now() }
+}

@@ -1,0 +1,95 @@
+//! What the cluster holds, as far as planning cares, and the writes that change it.
+
+use jiff::Timestamp;
+
+use super::{ConfigurationName, Options};
+use crate::{identity::Identity, roots::Roots};
+
+/// A Secret's certificate and key, or why there are none.
+pub(super) type Pair = Result<Identity, String>;
+
+#[derive(Clone)]
+pub(super) struct Stored {
+    pub(super) authority: Pair,
+    pub(super) leaf: Pair,
+    pub(super) trust: Trust,
+    /// Other tools keep a CA's key in the Secret that pods mount.
+    pub(super) exposes_ca_key: bool,
+    pub(super) configurations: Vec<Configuration>,
+    pub(super) absent: Vec<ConfigurationName>,
+}
+
+/// The serving Secret's record of what must be trusted.
+#[derive(Clone, Debug, Default, PartialEq)]
+pub(super) struct Trust {
+    /// `ca.crt`.
+    pub(super) roots: Roots,
+    /// When a root last came, or the leaf last moved to another. Old roots are kept for a while after it.
+    pub(super) changed: Option<Timestamp>,
+}
+
+#[derive(Clone)]
+pub(super) struct Configuration {
+    pub(super) name: ConfigurationName,
+    /// One for each webhook that calls our Service, or a URL.
+    pub(super) bundles: Vec<Roots>,
+}
+
+/// One request to the API server.
+pub(super) enum Write {
+    Authority(Identity),
+    /// The serving Secret. Without a leaf, the one that is there stays.
+    Serving {
+        leaf: Option<Identity>,
+        trust: Trust,
+    },
+    Bundles {
+        configuration: usize,
+        roots: Roots,
+    },
+}
+
+impl Stored {
+    /// Every root that anything trusts.
+    pub(super) fn known_roots(&self) -> Roots {
+        let bundles = self.configurations.iter().flat_map(|configuration| &configuration.bundles);
+        bundles.chain([&self.trust.roots]).flat_map(Roots::iter).cloned().collect()
+    }
+
+    pub(super) fn apply(&mut self, write: Write) {
+        match write {
+            Write::Authority(authority) => self.authority = Ok(authority),
+            Write::Serving { leaf, trust } => {
+                leaf.into_iter().for_each(|leaf| self.leaf = Ok(leaf));
+                (self.trust, self.exposes_ca_key) = (trust, false);
+            }
+            Write::Bundles { configuration, roots } => {
+                self.configurations
+                    .get_mut(configuration)
+                    .into_iter()
+                    .for_each(|each| each.bundles.fill(roots.clone()));
+            }
+        }
+    }
+}
+
+impl Write {
+    pub(super) fn describe(&self, before: &Stored, options: &Options) -> String {
+        let Options { namespace, secret, ca_secret, .. } = options;
+        let counted = |roots: &Roots| format!("{} root{}", roots.len(), if roots.len() == 1 { "" } else { "s" });
+        match self {
+            Self::Authority(authority) => {
+                format!("stored a new CA in Secret {namespace}/{ca_secret}, valid until {}", authority.lifetime().end)
+            }
+            Self::Serving { leaf: Some(_), .. } => format!("stored the new certificate in Secret {namespace}/{secret}"),
+            Self::Serving { leaf: None, trust } => {
+                let removed = if before.exposes_ca_key { ", and removed ca.key" } else { "" };
+                format!("set ca.crt of Secret {namespace}/{secret} to {}{removed}", counted(&trust.roots))
+            }
+            Self::Bundles { configuration, roots } => {
+                let name = before.configurations.get(*configuration).map(|each| each.name.to_string());
+                format!("set caBundle of the {} to {}", name.unwrap_or_default(), counted(roots))
+            }
+        }
+    }
+}
