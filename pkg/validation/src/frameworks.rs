@@ -61,6 +61,12 @@ impl Framework {
         self.name
     }
 
+    /// The group and plural of each kind that the owner walk may read, apart from external frameworks.
+    pub fn owner_resources() -> impl Iterator<Item = (&'static str, &'static str)> {
+        let group = |each: Self| each.api_version.split_once('/').map_or("", |(group, _)| group);
+        Self::all().chain([REPLICA_SET]).map(move |each| (group(each), each.resource))
+    }
+
     /// Whether enabling this framework makes Kueue manage the kind. Those that it runs pod by pod bring Pod along.
     pub(crate) fn covers(self, api_version: &str, kind: &str) -> bool {
         let through_pods = || matches!(self.kind, "Deployment" | "StatefulSet" | "LeaderWorkerSet");

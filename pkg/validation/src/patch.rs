@@ -25,6 +25,10 @@ impl Patch {
         self.steps.is_empty()
     }
 
+    pub(crate) fn len(&self) -> usize {
+        self.steps.len()
+    }
+
     /// Sets the field at `path`, of whose leading keys `existing` are in the object. The other parents are created:
     /// an API server fails the whole request over a missing one.
     pub(crate) fn set(&mut self, path: &[&str], existing: usize, value: impl Into<Value>) {

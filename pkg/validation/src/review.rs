@@ -3,15 +3,15 @@
 //! Reading lives beside the rules because it takes one pass: the envelope is generic over the kind's view.
 
 mod envelope;
+mod finalizing;
 mod misfit;
 mod subject;
 
 use std::fmt::{self, Display};
 
+use envelope::{Envelope, Request};
 pub use envelope::{NotAReview, Operation};
-use envelope::{Request, TooDeep};
-use serde::de::IgnoredAny;
-use serde_json::Value;
+use misfit::Problem;
 use subject::{Change, Subject};
 
 use crate::{
@@ -98,18 +98,32 @@ impl Review {
 }
 
 pub(crate) fn read<R: Rules>(kind: &'static Kind, body: &[u8]) -> Result<Review, NotAReview> {
-    if let Some(request) = envelope::read_quickly::<Whole<R>>(body)
-        && request.object.as_ref().is_none_or(|object| object.metadata.deletion_timestamp.is_none())
-    {
-        return Ok(Review::new(kind, request, |change| Subject::from_views::<R>(kind, change)));
-    }
-    // The rare cases need whole objects: to find what has the wrong type, or to see that only finalizers changed.
-    Ok(match envelope::within_depth(body) {
-        Ok(()) => Review::new(kind, envelope::read::<Value>(body)?, |change| Subject::from_values::<R>(kind, change)),
-        // Answered as a refusal: under `failurePolicy: Ignore`, an HTTP error would let the object through.
-        Err(TooDeep) => {
-            let request = envelope::read::<IgnoredAny>(body).map_err(|_| NotAReview::from(TooDeep))?;
-            Review::new(kind, request, |_| Subject::bad_request(TooDeep.to_string()))
+    let (parsed, misfits) = misfit::read_around::<Envelope<Whole<R>>>(body);
+    let finalizing = |status_only: bool| !status_only && finalizing::is_all_that_changes(body, kind);
+    let allowed = || Subject::Settled(Verdict::default());
+    match parsed {
+        Ok(envelope) => Ok(Review::new(kind, envelope.open()?, |change| {
+            if change.old.is_some()
+                && change.new.metadata.deletion_timestamp.is_some()
+                && finalizing(change.status_only)
+            {
+                return allowed();
+            }
+            // A misfit in the stored object counts as absent, so that an update can mend it.
+            let judged = misfits.iter().filter(|misfit| !misfit.stored && misfit.is_judged(change.status_only));
+            Subject::refusing(judged).unwrap_or_else(|| Subject::from_views::<R>(kind, change))
+        })),
+        // Answered as a refusal if at all possible: under `failurePolicy: Ignore`, an HTTP error admits the object.
+        Err(problem) => {
+            let request = envelope::read_head(body).map_err(|error| match problem {
+                Problem::TooDeep => NotAReview(problem.to_string()),
+                _ => error,
+            })?;
+            Ok(Review::new(kind, request, |change| match problem {
+                Problem::TooManyMisfits if change.old.is_some() && finalizing(change.status_only) => allowed(),
+                Problem::TooManyMisfits if let Some(refusal) = Subject::refusing(misfits.iter()) => refusal,
+                problem => Subject::bad_request(problem.to_string()),
+            }))
         }
-    })
+    }
 }

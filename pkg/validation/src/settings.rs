@@ -2,7 +2,7 @@
 
 use hyperfed_apis::selector::Selector;
 
-use crate::{ExternalFramework, Framework};
+use crate::{ExternalFramework, Framework, KINDS};
 
 /// Kueue's default `managedJobsNamespaceSelector`.
 pub const DEFAULT_NAMESPACE_SELECTOR: &str = "kubernetes.io/metadata.name notin (kube-system,kueue-system)";
@@ -39,6 +39,11 @@ impl Default for Settings {
 }
 
 impl Settings {
+    /// Whether rules will ask for Kueue's objects, which they do only for a guarded kind that Kueue manages.
+    pub fn reads_queues(&self) -> bool {
+        KINDS.iter().any(|kind| kind.framework.is_some() && self.manages(kind.api_version, kind.kind))
+    }
+
     /// Whether rules will ask for Namespaces' labels. A selector on names alone needs none.
     pub fn reads_namespaces(&self) -> bool {
         self.managed_namespaces.keys().any(|key| key != NAMESPACE_NAME_LABEL)

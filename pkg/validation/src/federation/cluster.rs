@@ -9,9 +9,8 @@ use hyperfed_apis::{
     cluster::{ClusterAspect, ConditionStatus, TlsValidation},
     names::Syntax,
 };
-use jiff::Timestamp;
+use jiff::{Timestamp, fmt::temporal::Pieces};
 use serde::de::{DeserializeOwned, IgnoredAny};
-use serde_json::Value;
 
 use super::{
     taints::{self, Taint},
@@ -21,7 +20,7 @@ use crate::{
     Lookup, Reason,
     faults::{Faults, quoted},
     rules::{Context, Rules, Whole},
-    view::{List, Text, view},
+    view::{List, Scalar, Text, view},
 };
 
 /// Padded, but like Go careless of the bits after the last byte.
@@ -42,7 +41,7 @@ view! {
         disabled_tls_validations: List<Text>,
         #[serde(rename = "proxyURL")]
         proxy_url: Text,
-        ca_bundle: Option<Value>,
+        ca_bundle: Option<Scalar>,
         taints: T,
     }
 
@@ -101,6 +100,8 @@ impl<T: Taints> Rules for Spec<T> {
             let detail = "must be the time of the probe, such as 2026-01-31T12:00:00Z";
             match time.parse::<Timestamp>() {
                 Ok(time) if time != GO_ZERO_TIME => {}
+                // The last day of the year 9999 is past the range of a Timestamp.
+                Err(_) if Pieces::parse(&**time).is_ok_and(|pieces| pieces.offset().is_some()) => {}
                 Err(_) if !time.is_empty() => faults.invalid(path, quoted(time), detail),
                 _ => faults.required(path, detail),
             }

@@ -14,7 +14,7 @@ use crate::{
     Lookup, Patch,
     faults::{Faults, quoted, shown},
     rules::{Context, Rules, Whole},
-    view::{Text, view},
+    view::{Scalar, Text, view},
 };
 
 const DEFAULT_GATES: [(Feature, Switch); 3] = [
@@ -36,21 +36,21 @@ view! {
     }
 
     struct ControllerDuration {
-        available_delay: Option<Value>,
-        unavailable_delay: Option<Value>,
-        cache_sync_timeout: Option<Value>,
+        available_delay: Option<Scalar>,
+        unavailable_delay: Option<Scalar>,
+        cache_sync_timeout: Option<Scalar>,
     }
 
     struct LeaderElect {
-        lease_duration: Option<Value>,
-        renew_deadline: Option<Value>,
-        retry_period: Option<Value>,
+        lease_duration: Option<Scalar>,
+        renew_deadline: Option<Scalar>,
+        retry_period: Option<Scalar>,
         resource_lock: Option<Text>,
     }
 
     struct HealthCheck {
-        period: Option<Value>,
-        timeout: Option<Value>,
+        period: Option<Scalar>,
+        timeout: Option<Scalar>,
         failure_threshold: Option<i64>,
         success_threshold: Option<i64>,
     }
@@ -75,7 +75,7 @@ view! {
 
 /// One field's value, if it is there, and its default.
 enum Setting<'a> {
-    Duration(&'a Option<Value>, &'static str),
+    Duration(&'a Option<Scalar>, &'static str),
     Count(Option<i64>, i64),
     Word(&'a Option<Text>, &'static str, &'static [&'static str]),
 }

@@ -2,12 +2,10 @@
 
 use std::fmt::{self, Display};
 
-use serde_json::Value;
-
 use super::quantity::Quantity;
 use crate::{
     faults::{Faults, quoted, shown},
-    view::{List, Text, view},
+    view::{List, Scalar, Text, view},
 };
 
 view! {
@@ -18,8 +16,8 @@ view! {
 
     struct Range {
         name: Text,
-        min: Value,
-        max: Value,
+        min: Scalar,
+        max: Scalar,
     }
 }
 

@@ -50,14 +50,18 @@ impl<'a> Url<'a> {
 
 /// A URL for a message, without the places that may hold a password or a token.
 pub(super) fn shown(text: &str) -> String {
-    let text = match text.rsplit_once('@') {
-        Some((before, after)) => match before.split_once("://").filter(|(scheme, _)| is_scheme(scheme)) {
-            Some((scheme, _)) => format!("{scheme}://***@{after}"),
-            None => format!("***@{after}"),
-        },
-        None => text.to_owned(),
+    let (head, tail) = text.split_at(text.find(['?', '#']).unwrap_or(text.len()));
+    let start =
+        head.split_once("://").filter(|(scheme, _)| is_scheme(scheme)).map_or(0, |(scheme, _)| scheme.len() + 3);
+    let (scheme, rest) = head.split_at(start);
+    let rest = match rest.rsplit_once('@') {
+        // The `?` or `#` may be in the middle of a password.
+        _ if tail.contains('@') => "***".to_owned(),
+        Some((_, after)) => format!("***@{after}"),
+        None => rest.to_owned(),
     };
-    quoted(&text.split_once('?').map_or(text.clone(), |(before, _)| format!("{before}?***"))).to_string()
+    let tail = tail.chars().next().map(|mark| format!("{mark}***")).unwrap_or_default();
+    quoted(&format!("{scheme}{rest}{tail}")).to_string()
 }
 
 pub(super) fn check_proxy(proxy: &str, faults: &mut Faults) {
@@ -145,5 +149,8 @@ mod tests {
     fn messages_hide_credentials() {
         assert_eq!(shown("ftp://me:hunter2@host?token=abc"), r#""ftp://***@host?***""#);
         assert_eq!(shown("me:hunter2@host"), r#""***@host""#);
+        assert_eq!(shown("ftp://host/?user=me@example.com&token=abc"), r#""ftp://***?***""#);
+        assert_eq!(shown("ftp://me:hunter#2@host"), r#""ftp://***#***""#);
+        assert_eq!(shown("ftp://host/#token=abc"), r#""ftp://host/#***""#);
     }
 }

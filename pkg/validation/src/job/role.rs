@@ -6,12 +6,15 @@ use serde::{
     Deserialize, Deserializer,
     de::{self, MapAccess, Visitor},
 };
-use serde_json::Value;
 
 use crate::{
     Patch,
-    view::{List, Text, view},
+    view::{List, Scalar, Text, view},
 };
+
+/// A patch repeats the path for each change, so without limits it could dwarf the job. No job that runs is near them.
+const MAX_PATCH_STEPS: usize = 1000;
+const MAX_ROLE_BYTES: usize = 63;
 
 /// Sorted, so that causes come in the same order however the manifest was written.
 pub(crate) type Roles = BTreeMap<Text, Option<Role>>;
@@ -88,6 +91,9 @@ impl Role {
             for (index, Container { resources, .. }) in containers.iter().enumerate() {
                 for (section, fractions) in [("requests", &resources.requests), ("limits", &resources.limits)] {
                     for (resource, amount) in &fractions.0 {
+                        if name.len() > MAX_ROLE_BYTES || patch.len() >= MAX_PATCH_STEPS {
+                            return;
+                        }
                         let index = &index.to_string();
                         let path = ["spec", replica_map, name, "template", "spec", list, index, "resources"];
                         let path = [&path[..], &[section, resource]].concat();
@@ -121,7 +127,7 @@ impl<'de> Visitor<'de> for Fractions {
     }
 
     fn visit_map<A: MapAccess<'de>>(mut self, mut quantities: A) -> Result<Self, A::Error> {
-        while let Some((resource, amount)) = quantities.next_entry::<Text, Value>()? {
+        while let Some((resource, amount)) = quantities.next_entry::<Text, Scalar>()? {
             self.0.extend(amount.as_f64().filter(|amount| amount.fract() != 0.0).map(|amount| (resource, amount)));
         }
         Ok(self)

@@ -1,21 +1,14 @@
 //! The AdmissionReview around an object.
 
-use jiter::{
-    JsonErrorType,
-    serde::{Error, JiterDeserializer},
-};
-use serde::de::{DeserializeOwned, IgnoredAny};
+use serde::de::IgnoredAny;
 
 use crate::{
     faults::clipped,
     view::{Text, view},
 };
 
-/// Real objects stay under half of this, and serde_json, which the slow path uses, stops at 128.
-const MAX_DEPTH: usize = 120;
-
 view! {
-    struct Envelope<O> {
+    pub(super) struct Envelope<O> {
         api_version: Text,
         kind: Text,
         request: Option<Request<O>>,
@@ -75,49 +68,19 @@ impl Operation {
 /// A body that holds no request to answer.
 #[derive(Debug, thiserror::Error)]
 #[error("{0}")]
-pub struct NotAReview(String);
+pub struct NotAReview(pub(super) String);
 
-#[derive(Debug, thiserror::Error)]
-#[error("the review is nested deeper than the limit of {MAX_DEPTH} levels")]
-pub(super) struct TooDeep;
-
-impl From<TooDeep> for NotAReview {
-    fn from(error: TooDeep) -> Self {
-        Self(error.to_string())
-    }
-}
-
-/// Reads a faultless review. For any other, [`read`] says what is wrong.
-pub(super) fn read_quickly<O: DeserializeOwned + Default>(body: &[u8]) -> Option<Request<O>> {
-    parse_bounded::<Envelope<O>>(body).ok()?.open().ok()
-}
-
-/// Reads a review with a parser that skips values of any depth.
-pub(super) fn read<O: DeserializeOwned + Default>(body: &[u8]) -> Result<Request<O>, NotAReview> {
-    let envelope: Envelope<O> = serde_json::from_slice(body).map_err(|error| {
+/// Reads all but the objects, with a parser that skips values of any depth.
+pub(super) fn read_head(body: &[u8]) -> Result<Request<IgnoredAny>, NotAReview> {
+    let envelope: Envelope<_> = serde_json::from_slice(body).map_err(|error| {
         let problem = if error.is_data() { "is not an AdmissionReview" } else { "is not valid JSON" };
         NotAReview(format!("the body {problem}: {}", clipped(&error.to_string())))
     })?;
     envelope.open()
 }
 
-pub(super) fn within_depth(body: &[u8]) -> Result<(), TooDeep> {
-    match parse_bounded::<IgnoredAny>(body) {
-        Err(Error::Syntax(error)) if error.error_type == JsonErrorType::RecursionLimitExceeded => Err(TooDeep),
-        _ => Ok(()),
-    }
-}
-
-/// jiter, unlike serde_json, applies the depth limit to the fields that it skips too.
-fn parse_bounded<T: DeserializeOwned>(body: &[u8]) -> Result<T, Error> {
-    let mut parser = JiterDeserializer::new(body).with_recursion_limit(MAX_DEPTH);
-    let value = T::deserialize(&mut parser)?;
-    parser.finish()?;
-    Ok(value)
-}
-
 impl<O: Default> Envelope<O> {
-    fn open(self) -> Result<Request<O>, NotAReview> {
+    pub(super) fn open(self) -> Result<Request<O>, NotAReview> {
         let problem = match self.request {
             None => "the review has no request",
             Some(_) if (&*self.api_version, &*self.kind) != ("admission.k8s.io/v1", "AdmissionReview") => {

@@ -1,70 +1,126 @@
-//! Finding the fields that have the wrong JSON type.
+//! Parsing a review, and finding the fields of its objects that have the wrong JSON type.
 
 use std::fmt::Write;
 
-use serde::de::DeserializeOwned;
-use serde_json::Value;
-use serde_path_to_error::{Path, Segment};
+use jiter::{
+    JsonErrorType,
+    serde::{Error, JiterDeserializer},
+};
+use serde::de::{DeserializeOwned, IgnoredAny};
+use serde_path_to_error::Segment;
 
 use crate::{
     Reason,
     faults::{Faults, clipped, shown},
 };
 
-/// Each misfit costs another pass over the object.
+/// Real objects stay under half of this. jiter, unlike serde_json, applies it to the fields that it skips too.
+const MAX_DEPTH: usize = 120;
+/// Each misfit costs another pass over the body.
 const MAX_MISFITS: usize = 10;
 
-struct Misfit {
+#[derive(PartialEq, Eq, PartialOrd, Ord)]
+pub(super) struct Misfit {
+    /// In the old object of an update.
+    pub(super) stored: bool,
     field: String,
     message: String,
 }
 
-/// Reads a view, or reports each field of the wrong type.
-pub(super) fn read_exactly<T: DeserializeOwned>(object: Value, faults: &mut Faults) -> Option<T> {
-    let (view, misfits) = read(object);
-    report(&misfits, "", faults);
-    view.filter(|_| misfits.is_empty())
+#[derive(Debug, thiserror::Error)]
+pub(super) enum Problem {
+    #[error("the review is nested deeper than the limit of {MAX_DEPTH} levels")]
+    TooDeep,
+    #[error("the review has {MAX_MISFITS} or more fields of the wrong type")]
+    TooManyMisfits,
+    #[error("request.object and request.oldObject must be JSON objects")]
+    NoObject,
+    #[error("the review cannot be read: {}", clipped(.0))]
+    Other(String),
 }
 
-/// Reads a stored object's view as if its fields of the wrong type were absent. Only too many of them are a fault.
-pub(super) fn read_around<T: DeserializeOwned>(object: Value, faults: &mut Faults) -> Option<T> {
-    let (view, misfits) = read(object);
-    if view.is_none() {
-        report(&misfits, " (in the stored object)", faults);
+impl Misfit {
+    /// A write to `status` ignores `spec`, and any other ignores `status`.
+    pub(super) fn is_judged(&self, status_only: bool) -> bool {
+        !self.field.starts_with(if status_only { "spec" } else { "status" })
     }
-    view
-}
 
-fn report(misfits: &[Misfit], suffix: &str, faults: &mut Faults) {
-    for Misfit { field, message } in misfits {
-        faults.add(Reason::TypeInvalid, field, format_args!("{message}{suffix}"));
+    pub(super) fn report(&self, faults: &mut Faults) {
+        let place = if self.stored { " (in the stored object)" } else { "" };
+        faults.add(Reason::TypeInvalid, &self.field, format_args!("{}{place}", self.message));
     }
 }
 
-fn read<T: DeserializeOwned>(mut object: Value) -> (Option<T>, Vec<Misfit>) {
+/// Parses the body as if each field of the wrong type were `null`, and lists those fields.
+pub(super) fn read_around<T: DeserializeOwned>(body: &[u8]) -> (Result<T, Problem>, Vec<Misfit>) {
     let mut misfits = Vec::new();
-    while misfits.len() < MAX_MISFITS {
-        let error = match serde_path_to_error::deserialize(&object) {
-            Ok(view) => return (Some(view), misfits),
-            Err(error) => error,
-        };
-        let found = locate(&mut object, error.path()).map(Value::take).unwrap_or_default();
-        let message = format!("Invalid value: {}: must be {}", shown(&found), expectation(error.inner()));
-        misfits.push(Misfit { field: spell(error.path()), message });
-    }
-    (None, misfits)
+    let parsed = match parse(body) {
+        Err(Error::Data { .. } | Error::Message(_)) => mend(body.to_vec(), &mut misfits),
+        other => other.map_err(Problem::from),
+    };
+    misfits.sort();
+    (parsed, misfits)
 }
 
-fn locate<'a>(object: &'a mut Value, path: &Path) -> Option<&'a mut Value> {
-    path.iter().try_fold(object, |value, segment| match segment {
-        Segment::Seq { index } => value.get_mut(index),
-        Segment::Map { key } => value.get_mut(key),
-        Segment::Enum { .. } | Segment::Unknown => Some(value),
-    })
+pub(super) fn parse<T: DeserializeOwned>(body: &[u8]) -> Result<T, Error> {
+    let mut parser = parser(body);
+    let value = T::deserialize(&mut parser)?;
+    parser.finish().map(|()| value)
+}
+
+fn parser(body: &[u8]) -> JiterDeserializer<'_> {
+    JiterDeserializer::new(body).with_recursion_limit(MAX_DEPTH)
+}
+
+impl From<Error> for Problem {
+    fn from(error: Error) -> Self {
+        match error {
+            Error::Syntax(error) if error.error_type == JsonErrorType::RecursionLimitExceeded => Self::TooDeep,
+            other => Self::Other(other.to_string()),
+        }
+    }
+}
+
+/// Works on the bytes, since a tree of the whole review could take a hundred times their memory.
+fn mend<T: DeserializeOwned>(mut body: Vec<u8>, misfits: &mut Vec<Misfit>) -> Result<T, Problem> {
+    parse::<IgnoredAny>(&body)?;
+    while misfits.len() < MAX_MISFITS {
+        // Only this entry point gives the place of every error. The depth has been checked.
+        let (message, index) = match jiter::serde::from_slice(&body) {
+            Err(Error::Data { message, index }) => (message, index),
+            other => return Ok(other?),
+        };
+        let tracked = serde_path_to_error::deserialize::<_, T>(&mut parser(&body)).err();
+        let path: Vec<_> = tracked.iter().flat_map(|error| error.path()).collect();
+        let [_, Segment::Map { key }, inside @ ..] = &*path else { return Err(Problem::Other(message)) };
+        if !["object", "oldObject"].contains(&key.as_str()) || !message.starts_with("invalid ") {
+            return Err(Problem::Other(message));
+        } else if inside.is_empty() {
+            return Err(Problem::NoObject);
+        }
+        let (found, length) = value_at(body.get(index..).unwrap_or_default());
+        let message = format!("Invalid value: {found}: must be {}", expectation(&message));
+        misfits.push(Misfit { stored: key == "oldObject", field: spell(inside), message });
+        body.splice(index..index + length, *b"null");
+    }
+    Err(Problem::TooManyMisfits)
+}
+
+/// The JSON value that the text starts with, fit for a message, and its length.
+fn value_at(text: &[u8]) -> (String, usize) {
+    let mut values = serde_json::Deserializer::from_slice(text).into_iter::<IgnoredAny>();
+    values.next();
+    let (value, _) = text.split_at(values.byte_offset());
+    let outline: &[u8] = match value.first() {
+        Some(b'[') => b"[]",
+        Some(b'{') => b"{}",
+        _ => value,
+    };
+    (shown(&serde_json::from_slice(outline).unwrap_or_default()), value.len())
 }
 
 /// The path as rules write it, with the keys of maps in brackets.
-fn spell(path: &Path) -> String {
+fn spell(path: &[&Segment]) -> String {
     let mut field = String::new();
     for segment in path {
         let in_map = ["ReplicaSpecs", ".labels", ".annotations"].iter().any(|map| field.ends_with(map));
@@ -80,8 +136,7 @@ fn spell(path: &Path) -> String {
 }
 
 /// What serde expected, in a manifest author's words.
-fn expectation(error: &serde_json::Error) -> String {
-    let message = error.to_string();
+fn expectation(message: &str) -> &str {
     match message.rsplit(", expected ").next().unwrap_or_default() {
         "i32" => "a whole number of at most 32 bits",
         "i64" => "a whole number",
@@ -91,5 +146,4 @@ fn expectation(error: &serde_json::Error) -> String {
         "a map" => "an object",
         other => other,
     }
-    .to_owned()
 }

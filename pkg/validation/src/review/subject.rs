@@ -1,8 +1,6 @@
 //! The objects of a review, and which of a kind's rules they meet.
 
-use serde_json::{Map, Value};
-
-use super::misfit;
+use super::misfit::Misfit;
 use crate::{
     Kind, Lookup, Refusal, Stage, Verdict,
     faults::{Faults, quoted},
@@ -72,27 +70,11 @@ impl Subject {
         Self::Open(Box::new(change))
     }
 
-    pub(super) fn from_values<R: Rules>(kind: &Kind, change: Change<Value>) -> Self {
-        let Change { new, old, status_only } = change;
-        if !new.is_object() || old.as_ref().is_some_and(|old| !old.is_object()) {
-            return Self::bad_request("request.object and request.oldObject must be JSON objects".to_owned());
-        }
-        if !status_only && old.as_ref().is_some_and(|old| is_being_finalized(&new, old)) {
-            return Self::Settled(Verdict::default());
-        }
-        let judged_half = |mut object: Value| {
-            object.as_object_mut().map(|fields| fields.remove(if status_only { "spec" } else { "status" }));
-            object
-        };
+    /// `None` if there are no misfits.
+    pub(super) fn refusing<'a>(misfits: impl Iterator<Item = &'a Misfit>) -> Option<Self> {
         let mut faults = Faults::default();
-        let Some(new) = misfit::read_exactly(judged_half(new), &mut faults) else {
-            return Self::Settled(faults.into());
-        };
-        // What has the wrong type in the stored object counts as absent, so that an update can mend it.
-        match old.map(|old| misfit::read_around(judged_half(old), &mut faults)) {
-            Some(None) => Self::Settled(faults.into()),
-            old => Self::from_views::<R>(kind, Change { new, old: old.flatten(), status_only }),
-        }
+        misfits.for_each(|misfit| misfit.report(&mut faults));
+        Some(Verdict::from(faults)).filter(|verdict| verdict.refusal.is_some()).map(Self::Settled)
     }
 
     pub(super) fn metadata(&self) -> Option<&Metadata> {
@@ -107,28 +89,5 @@ impl Subject {
             Self::Settled(verdict) => Ok(verdict.clone()),
             Self::Open(change) => change.judge(stage, context),
         }
-    }
-}
-
-/// Whether an update of a deleted object leaves alone all that rules read. Refusing it would strand the object.
-fn is_being_finalized(new: &Value, old: &Value) -> bool {
-    let nothing = Value::Object(Map::new());
-    new.pointer("/metadata/deletionTimestamp").is_some_and(Value::is_string)
-        && ["/spec", "/metadata/labels", "/metadata/annotations"].iter().all(|pointer| {
-            let [new, old] = [new, old].map(|object| object.pointer(pointer).filter(|part| !part.is_null()));
-            equal_but_for_nulls(new.unwrap_or(&nothing), old.unwrap_or(&nothing))
-        })
-}
-
-fn equal_but_for_nulls(left: &Value, right: &Value) -> bool {
-    match (left, right) {
-        (Value::Object(left), Value::Object(right)) => {
-            right.iter().all(|(key, value)| value.is_null() || left.contains_key(key))
-                && left.iter().all(|(key, value)| equal_but_for_nulls(value, right.get(key).unwrap_or(&Value::Null)))
-        }
-        (Value::Array(left), Value::Array(right)) => {
-            left.len() == right.len() && left.iter().zip(right).all(|(left, right)| equal_but_for_nulls(left, right))
-        }
-        _ => left == right,
     }
 }

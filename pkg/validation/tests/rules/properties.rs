@@ -71,7 +71,7 @@ fn every_patch_applies_and_leaves_nothing_to_patch() {
             assert!(again.refusal.is_none() && again.patch.is_empty(), "{object}");
         }
     }
-    assert!(patches > 500, "only {patches} objects were patched");
+    assert!(patches > 100, "only {patches} objects were patched");
 }
 
 #[test]
@@ -103,8 +103,7 @@ fn a_null_role_lacks_its_container_and_is_otherwise_absent() {
 }
 
 #[test]
-fn the_limit_on_nesting_is_exactly_120_levels_on_both_paths() {
-    // A deletion timestamp sends a review down the slow path.
+fn the_limit_on_nesting_is_exactly_120_levels() {
     for metadata in [json!({}), json!({"deletionTimestamp": "2026-01-01T00:00:00Z"})] {
         let judge = |levels: usize| {
             // The envelope, the request and the object are the first three.
@@ -115,4 +114,29 @@ fn the_limit_on_nesting_is_exactly_120_levels_on_both_paths() {
         assert_eq!(judge(120), None);
         assert!(matches!(judge(121), Some(Refusal::BadRequest(reason)) if reason.contains("120 levels")));
     }
+}
+
+#[test]
+fn a_patch_stays_small_whatever_the_job() {
+    let limits: serde_json::Map<_, _> = (0..5000).map(|index| (index.to_string(), json!(0.5))).collect();
+    let role = json!({"template": {"spec": {"containers": [{"resources": {"limits": limits}}]}}});
+    let job = json!({"kind": "TFJob", "spec": {"tfReplicaSpecs": {"W".repeat(40_000): role, "Worker": role}}});
+    let patch = json!(Request::create(&job).judge(Stage::Mutate).patch);
+    assert_eq!(patch.as_array().unwrap().len(), 1000);
+    assert!(patch.to_string().len() < 200_000);
+}
+
+#[test]
+fn ten_fields_of_the_wrong_type_are_named_and_a_huge_number_is_no_such_field() {
+    let containers = vec![json!({"image": 1}); 25];
+    let job = json!({"kind": "TFJob", "spec": {"tfReplicaSpecs": {"PS": {"template": {"spec": {"containers": containers}}}}}});
+    assert_eq!(causes(&Request::create(&job).judge(Stage::Validate)).len(), 10);
+
+    let models = json!([{"ranges": [{"max": "HUGE"}]}]);
+    let cluster =
+        json!({"kind": "Cluster", "metadata": {"name": "a"}, "spec": {"syncMode": "Push", "resourceModels": models}});
+    let body = Request::create(&cluster).body().to_string().replace("\"HUGE\"", "100000000000000000000");
+    let verdict =
+        kind_of(&cluster).read(body.as_bytes()).unwrap().judge(Stage::Validate, &Settings::default(), &EmptyCluster);
+    assert_eq!(verdict.unwrap().refusal, None);
 }

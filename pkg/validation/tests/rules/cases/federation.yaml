@@ -32,6 +32,11 @@ cases:
   all validations and one more: {new: {spec: {disabledTLSValidations: ["*", Chain]}}, causes: [Invalid $TLS, "NotSupported $TLS[1]"]}
   base64 over two lines: {new: {spec: {caBundle: "YWJj\r\nZB=="}}}
   base64 without padding: {new: {spec: {caBundle: YQ}}, causes: [Invalid spec.caBundle]}
+  a deleted cluster loses its finalizer:
+    old: &deleted {metadata: {deletionTimestamp: "2026-01-01T00:00:00Z", finalizers: [a]}, spec: {apiEndpoint: ""}}
+    new: {metadata: {finalizers: null}}
+  any other update of it is judged: {old: *deleted, new: {}, causes: [Required $URL]}
+  the end of time: {old: {}, status: true, new: {status: {conditions: [{type: Ready, status: "True", lastProbeTime: "9999-12-31T23:59:59Z"}]}}}
   taints are unknown here: {new: {spec: {taints: 1}}}
   an empty condition: {old: {}, status: true, new: {status: {conditions: [{}]}}, causes: [Required $C.type, Required $C.status, Required $C.lastProbeTime]}
   the zero time:
