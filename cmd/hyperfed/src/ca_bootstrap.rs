@@ -31,6 +31,10 @@ pub(crate) struct Flags {
     #[arg(long, value_name = "NAME")]
     webhook_configuration: Vec<ConfigurationName>,
 
+    /// Do not wait for a named configuration that does not exist, as before an install
+    #[arg(long)]
+    allow_absent_configurations: bool,
+
     /// Who signs the certificate
     #[arg(long, default_value = "self-signed")]
     issuer: IssuerName,
@@ -128,6 +132,7 @@ impl Flags {
         options.issuer = issuer;
         options.ca_secret = self.ca_secret.unwrap_or(options.ca_secret);
         options.configurations = self.webhook_configuration;
+        options.allow_absent_configurations = self.allow_absent_configurations;
         options.dns_names = self.dns_name;
         options.ip_addresses = self.ip_address;
         options.key_algorithm = match self.key_algorithm {

@@ -49,6 +49,10 @@ fn mistakes_are_named() {
         ("webhook --external-frameworks Workflow", 2, "Kind.version.group"),
         ("webhook --managed-jobs-namespace-selector a=b=c", 2, "\"b=c\""),
         ("webhook --metrics-addr 9090", 2, ":PORT"),
+        ("ca-bootstrap -n a --service b --secret c --approve", 1, "need --issuer csr"),
+        ("ca-bootstrap -n a --service b --secret c --validity 1y", 2, "90d"),
+        ("ca-bootstrap -n a --service B --secret c --master http://127.0.0.1:1", 1, "Service's name \"B\""),
+        ("ca-bootstrap -n a --service b --secret c --ca-secret c --master http://127.0.0.1:1", 1, "must not be in"),
         ("manifests webhooks", 2, "--url"),
         ("manifests webhooks --url http://localhost", 2, "https"),
         ("manifests webhooks --service hyperfed:443", 2, "NAMESPACE/NAME:PORT"),
@@ -77,7 +81,7 @@ fn completions_know_the_flags() {
 fn the_manual_names_every_flag() {
     let docs = fs::read_dir(Path::new(env!("CARGO_MANIFEST_DIR")).join("../../docs")).unwrap();
     let manual: String = docs.filter_map(|page| fs::read_to_string(page.unwrap().path()).ok()).collect();
-    for role in ["", "admission-webhook", "manifests webhooks"] {
+    for role in ["", "admission-webhook", "ca-bootstrap", "manifests webhooks"] {
         let (_, help) = run(BINARY, &format!("{role} --help"));
         for flag in help.split(|c: char| !c.is_ascii_alphanumeric() && c != '-').filter(|word| word.starts_with("--")) {
             assert!(

@@ -27,8 +27,8 @@ pub(crate) struct Cluster {
     cluster_queues: Arc<Cache<Vec<String>>>,
     /// The controller of each.
     admission_checks: Arc<Cache<String>>,
-    /// Watched only if the selector reads labels.
-    namespaces: Option<Arc<Cache<Labels>>>,
+    /// The labels of each that the selector reads.
+    namespaces: Arc<Cache<Labels>>,
 }
 
 impl Cluster {
@@ -38,11 +38,12 @@ impl Cluster {
         let labels_read = move |namespace: DynamicObject| {
             keys.iter().filter_map(|key| Some((key.clone(), namespace.labels().get(key)?.clone()))).collect()
         };
+        let queues = settings.reads_queues();
         Self {
-            local_queues: Cache::watch(&client, metrics, kueue::LOCAL_QUEUES, kueue::cluster_queue_of),
-            cluster_queues: Cache::watch(&client, metrics, kueue::CLUSTER_QUEUES, kueue::checks_of),
-            admission_checks: Cache::watch(&client, metrics, kueue::ADMISSION_CHECKS, kueue::controller_of),
-            namespaces: settings.reads_namespaces().then(|| Cache::watch(&client, metrics, NAMESPACES, labels_read)),
+            local_queues: Cache::watch(queues, &client, metrics, kueue::LOCAL_QUEUES, kueue::cluster_queue_of),
+            cluster_queues: Cache::watch(queues, &client, metrics, kueue::CLUSTER_QUEUES, kueue::checks_of),
+            admission_checks: Cache::watch(queues, &client, metrics, kueue::ADMISSION_CHECKS, kueue::controller_of),
+            namespaces: Cache::watch(queues && settings.reads_namespaces(), &client, metrics, NAMESPACES, labels_read),
             client,
         }
     }
@@ -52,7 +53,7 @@ impl Cluster {
         (self.local_queues.waiting_for())
             .or_else(|| self.cluster_queues.waiting_for())
             .or_else(|| self.admission_checks.waiting_for())
-            .or_else(|| self.namespaces.as_ref()?.waiting_for())
+            .or_else(|| self.namespaces.waiting_for())
     }
 
     /// Runs the rules, and again after each thing that they ask to have fetched.
@@ -106,7 +107,7 @@ impl Facts for Known<'_> {
     }
 
     fn namespace_labels(&self, namespace: &str) -> Lookup<Labels> {
-        let cached = self.cluster.namespaces.as_ref().map(|cache| cache.get("", namespace)).transpose()?.flatten();
+        let cached = self.cluster.namespaces.get("", namespace)?;
         // A job's namespace exists, so a miss means that the watch lags behind it.
         let fetched = || self.namespace.clone().unwrap_or(Err(Unanswered::Fetch(Wanted::Namespace(namespace.into()))));
         cached.map_or_else(fetched, Ok)

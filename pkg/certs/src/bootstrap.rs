@@ -34,13 +34,13 @@ use crate::issue::{self, Terms};
 pub async fn run(config: kube::Config, options: &Options, mut say: impl FnMut(&str)) -> anyhow::Result<()> {
     options.check()?;
     let say = |line: &str| say(&format!("{line}{}", if options.dry_run { " (dry run)" } else { "" }));
-    let mut progress = Progress { say, awaited: None };
+    let mut progress = Progress { say, awaited: None, advice: "" };
     let work = converge(Cluster::new(config, options)?, options, &mut progress);
     match timeout(options.timeout, work).await {
         Ok(result) => result,
         Err(_) => {
             let awaited = progress.awaited.unwrap_or_else(|| "the API server".to_owned());
-            bail!("gave up after {:?}, waiting for {awaited}", options.timeout)
+            bail!("gave up after {:?}, waiting for {awaited}{}", options.timeout, progress.advice)
         }
     }
 }

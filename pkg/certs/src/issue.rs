@@ -123,9 +123,10 @@ pub(crate) fn subject(organization: Option<&str>, common_name: &str) -> Result<X
 }
 
 fn begin(name: &X509Name, key: &PKey<Private>, terms: Terms, latest_end: Timestamp) -> Result<X509Builder, ErrorStack> {
-    // Backdating counts towards the lifetime, so a short one gets little of it.
-    let start = terms.now.checked_sub(MAX_BACKDATING.min(terms.validity / 10)).unwrap_or(terms.now);
     let end = terms.now.checked_add(terms.validity).unwrap_or(latest_end).min(latest_end);
+    // Backdating counts towards the lifetime, so a short one gets little of it.
+    let backdating = MAX_BACKDATING.min(end.duration_since(terms.now).unsigned_abs() / 10);
+    let start = terms.now.checked_sub(backdating).unwrap_or(terms.now);
     let mut builder = X509::builder()?;
     builder.set_version(2)?;
     builder.set_serial_number(&*random_number(127)?.to_asn1_integer()?)?;

@@ -70,13 +70,21 @@ fn key_of(object: &DynamicObject) -> String {
 }
 
 impl<V: Clone + Send + Sync + 'static> Cache<V> {
-    /// Keeps `reduce` of each object, from now on.
+    /// Keeps `reduce` of each object, from now on. One that is not `needed` stays empty, and takes no rights.
     pub(super) fn watch(
+        needed: bool,
         client: &Client,
         metrics: &Metrics,
         source: Source,
         reduce: impl Fn(DynamicObject) -> V + Send + Sync + 'static,
     ) -> Arc<Self> {
+        if !needed {
+            return Arc::new(Self {
+                source,
+                state: RwLock::new(State::Known(HashMap::new())),
+                usable: Gauge::default(),
+            });
+        }
         let state = RwLock::new(State::Waiting("no answer from the API server yet".to_owned()));
         let cache = Arc::new(Self { source, state, usable: metrics.cache_gauge(source.resource) });
         let (client, watched) = (client.clone(), cache.clone());

@@ -96,7 +96,7 @@ impl<'a> Cluster<'a> {
                     targets.push(target);
                 }
             }
-            if targets.len() == before {
+            if targets.len() == before && !self.options.allow_absent_configurations {
                 absent.push(wanted.clone());
             }
         }

@@ -16,7 +16,7 @@ use openssl::pkey::{PKey, Private};
 use super::{
     Options, Signer,
     call::{call, post_params},
-    progress::{POLL, Progress},
+    progress::Progress,
 };
 use crate::{KeyAlgorithm, identity::Identity, issue, roots::Roots};
 
@@ -52,11 +52,9 @@ pub(super) async fn obtain(
         } else if let Some(ByteString(chain)) = status.certificate.take() {
             break chain;
         } else if found("Approved").is_some() {
-            let awaited = format!(
-                "the signer {signer_name} to issue {title}, which is approved; if it never does, this cluster does not \
-                 run that signer, or keeps it for nodes as EKS does: choose another with --signer-name"
-            );
-            progress.wait_for(awaited, POLL).await;
+            let advice = "; it is approved, so this cluster does not run that signer or, like EKS, keeps it for nodes: \
+                          choose another with --signer-name";
+            progress.wait_with_advice(format!("the signer {signer_name} to issue {title}"), advice).await;
         } else if signer.approve {
             conditions.push(approval());
             let params = post_params();
@@ -65,10 +63,9 @@ pub(super) async fn obtain(
                 progress.did(&format!("approved {title}"));
             }
         } else {
-            let awaited = format!(
-                "{title} to be approved: use --approve, or run `kubectl certificate approve {name}` while this run lasts"
-            );
-            progress.wait_for(awaited, POLL).await;
+            let advice =
+                "; its key is gone now, so run again with --approve, or with a --timeout long enough for a person";
+            progress.wait_with_advice(format!("someone to run `kubectl certificate approve {name}`"), advice).await;
         }
     };
 

@@ -23,6 +23,8 @@ pub struct Options {
     pub ca_secret: String,
     /// The webhook configurations whose `caBundle`s are kept filled.
     pub configurations: Vec<ConfigurationName>,
+    /// Go on without those of them that do not exist, instead of waiting.
+    pub allow_absent_configurations: bool,
     /// Who signs.
     pub issuer: Issuer,
     /// Names besides the Service's.
@@ -58,6 +60,7 @@ impl Options {
             ca_secret: format!("{secret}-ca"),
             secret,
             configurations: Vec::new(),
+            allow_absent_configurations: false,
             issuer: Issuer::SelfSigned,
             dns_names: Vec::new(),
             ip_addresses: Vec::new(),

@@ -12,11 +12,13 @@ pub(super) const POLL: Duration = Duration::from_millis(500);
 pub(super) struct Progress<S> {
     pub(super) say: S,
     pub(super) awaited: Option<String>,
+    /// What to do if that never comes.
+    pub(super) advice: &'static str,
 }
 
 impl<S: FnMut(&str)> Progress<S> {
     pub(super) fn did(&mut self, what: &str) {
-        self.awaited = None;
+        (self.awaited, self.advice) = (None, "");
         (self.say)(what);
     }
 
@@ -24,9 +26,15 @@ impl<S: FnMut(&str)> Progress<S> {
     pub(super) async fn wait_for(&mut self, what: String, pause: Duration) {
         if self.awaited.as_ref() != Some(&what) {
             (self.say)(&format!("waiting for {what}"));
-            self.awaited = Some(what);
+            (self.awaited, self.advice) = (Some(what), "");
         }
         sleep(pause).await;
+    }
+
+    pub(super) async fn wait_with_advice(&mut self, what: String, advice: &'static str) {
+        self.wait_for(what, Duration::ZERO).await;
+        self.advice = advice;
+        sleep(POLL).await;
     }
 
     /// The result of a call to the API server; `None`, after a pause, if it is worth another try.
