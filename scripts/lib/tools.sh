@@ -16,6 +16,7 @@ package_of() {
   case $1 in
     etcd) echo etcd=3.4.16 ;;
     kube-apiserver | kube-controller-manager) echo kubernetes-server=1.34.3 ;;
+    helm) [[ ${HELM_MAJOR:-4} == 3 ]] && echo kubernetes-helm=3.19.0 || echo kubernetes-helm=4.2.0 ;;
     kubectl) echo kubernetes-client=1.34.3 ;;
     openssl) echo openssl=3 ;;
     shellcheck) echo shellcheck=0.11.0 ;;
@@ -85,4 +86,20 @@ await() {
     ((SECONDS < deadline)) || die "gave up waiting for $what"
     sleep 0.1
   done
+}
+
+# Prints the path of a release binary that needs no library. glibc's allocator, unlike musl's, is as fast linked in.
+build_static_hyperfed() {
+  # With a target named, the flag is kept from build scripts and macros, which cannot be static.
+  CARGO_BUILD_TARGET=$(rustc --print host-tuple) RUSTFLAGS="${RUSTFLAGS:-} -C target-feature=+crt-static" \
+    build_hyperfed release
+}
+
+version() { sed -n 's/^version = "\(.*\)"/\1/p' "$root/Cargo.toml"; }
+
+# allows FILE URL: whether the webhook there allows the review.
+allows() {
+  local answer
+  answer=$(curl -skf --noproxy '*' -H 'Content-Type: application/json' --data-binary "@$1" "$2") &&
+    [[ $answer =~ \"allowed\":\ *true ]]
 }

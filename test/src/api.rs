@@ -44,6 +44,10 @@ impl Api {
 
     pub fn send(&self, method: &str, path: &str, body: impl Into<Vec<u8>>) -> Reply {
         let media_type = if method == "PATCH" { "application/merge-patch+json" } else { "application/json" };
+        self.send_as(media_type, method, path, body)
+    }
+
+    pub fn send_as(&self, media_type: &str, method: &str, path: &str, body: impl Into<Vec<u8>>) -> Reply {
         let request = http::Request::builder().method(method).uri(path).header("content-type", media_type);
         let exchange = async {
             let (head, body) = self.0.send(request.body(Body::from(body.into())).unwrap()).await?.into_parts();

@@ -8,8 +8,11 @@
 pub mod api;
 pub mod connection;
 pub mod fixtures;
+pub mod mount;
+pub mod node;
 pub mod plane;
 pub mod process;
+pub mod proxy;
 pub mod webhook;
 
 use std::{

@@ -65,12 +65,17 @@ impl Plane {
         created["metadata"]["name"].as_str().unwrap().to_owned()
     }
 
-    /// A kubeconfig for a ServiceAccount, which is created if need be.
+    /// Creates a ServiceAccount, and gives a kubeconfig for it.
     pub fn account(&self, namespace: &str, name: &str) -> PathBuf {
         let account =
             json!({"apiVersion": "v1", "kind": "ServiceAccount", "metadata": {"namespace": namespace, "name": name}});
-        self.api.create(&account);
-        let path = format!("{}/token", crate::api::path_of(&account));
+        self.api.create(&account).ok();
+        self.kubeconfig_of(namespace, name)
+    }
+
+    /// A kubeconfig with a new token of a ServiceAccount that exists.
+    pub fn kubeconfig_of(&self, namespace: &str, name: &str) -> PathBuf {
+        let path = format!("/api/v1/namespaces/{namespace}/serviceaccounts/{name}/token");
         let token = self.api.send("POST", &path, r#"{"spec": {}}"#).ok()["status"]["token"].take();
         let mut config = json!(Kubeconfig::read_from(&self.kubeconfig).unwrap());
         config["users"][0]["user"] = json!({"token": token});

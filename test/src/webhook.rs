@@ -34,6 +34,10 @@ impl Webhook {
         Self { process, https: Api::unverified(&format!("https://{address}")), address }
     }
 
+    pub fn port(&self) -> u16 {
+        self.address.rsplit(':').next().unwrap().parse().unwrap()
+    }
+
     pub fn await_ready(&self) {
         becomes(200, || self.https.get("/readyz").code);
     }
@@ -47,6 +51,23 @@ impl Webhook {
         let url = format!("http://{}", self.process.record("serving metrics")["address"].as_str().unwrap());
         Api::unverified(&url).get("/metrics").ok().as_str().unwrap().to_owned()
     }
+}
+
+/// What `manifests webhooks` prints, validating first, named after a test's namespace and narrowed to its objects.
+pub fn configurations(namespace: &str, flags: &[&str]) -> Vec<Value> {
+    let mut printed = documents(&hyperfed(&[&["manifests", "webhooks"], flags].concat()).success());
+    for configuration in &mut printed {
+        assert_eq!(configuration["metadata"]["name"], "hyperfed");
+        configuration["metadata"]["name"] = json!(namespace);
+        for webhook in configuration["webhooks"].as_array_mut().unwrap() {
+            if webhook["rules"][0]["scope"] == "Cluster" {
+                webhook["objectSelector"] = json!({"matchLabels": {TEST_LABEL: namespace}});
+            } else {
+                webhook["namespaceSelector"] = json!({"matchLabels": {"kubernetes.io/metadata.name": namespace}});
+            }
+        }
+    }
+    printed
 }
 
 /// A namespace of one test's own, guarded by a webhook of its own.
@@ -73,21 +94,9 @@ impl<'a> Guarded<'a> {
         guarded
     }
 
-    /// Installs what `manifests webhooks` prints, narrowed to this test's objects.
     fn register(&self) {
         let (url, ca) = (format!("https://{}", self.webhook.address), self.plane.folder().join("ca.crt"));
-        let printed = hyperfed(&["manifests", "webhooks", "--url", &url, "--ca-file", ca.to_str().unwrap()]).success();
-        for mut configuration in documents(&printed) {
-            assert_eq!(configuration["metadata"]["name"], "hyperfed");
-            configuration["metadata"]["name"] = json!(self.namespace);
-            for webhook in configuration["webhooks"].as_array_mut().unwrap() {
-                if webhook["rules"][0]["scope"] == "Cluster" {
-                    webhook["objectSelector"] = json!({"matchLabels": {TEST_LABEL: self.namespace}});
-                } else {
-                    webhook["namespaceSelector"] =
-                        json!({"matchLabels": {"kubernetes.io/metadata.name": self.namespace}});
-                }
-            }
+        for configuration in configurations(&self.namespace, &["--url", &url, "--ca-file", ca.to_str().unwrap()]) {
             self.api.create(&configuration).ok();
         }
         // A configuration takes a moment to bite, and no flag keeps a webhook from counting.

@@ -14,7 +14,9 @@ use serde_json::json;
 fn local_up_shows_the_refusal_that_the_readme_quotes_and_leaves_nothing() {
     let scratch = tempfile::tempdir().unwrap();
     let mut command = Command::new(repository("scripts/local-up"));
-    let shown = finish(command.arg("--once").env("HYPERFED", binary()).env("TMPDIR", scratch.path())).success();
+    let shown =
+        finish(command.args(["--once", "--issuer", "csr"]).env("HYPERFED", binary()).env("TMPDIR", scratch.path()))
+            .success();
     assert!(shown.lines().any(|line| line.split_whitespace().eq(["pretrain", "research", "true"])), "{shown}");
 
     let causes = |text: &str| text.lines().filter(|line| line.starts_with("* ")).map(str::to_owned).collect::<Vec<_>>();

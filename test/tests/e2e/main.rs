@@ -3,6 +3,8 @@
 #![allow(clippy::expect_used, clippy::indexing_slicing, clippy::panic, clippy::unwrap_used, reason = "test code")]
 
 mod bad_input;
+mod certificates;
+mod chart;
 mod every_kind;
 mod local_up;
 mod lookups;

@@ -1,0 +1,577 @@
+# Written by scripts/update-chart. Do not edit.
+---
+apiVersion: apiextensions.k8s.io/v1
+kind: CustomResourceDefinition
+metadata:
+  name: federatedclusters.core.kubefed.io
+spec:
+  group: core.kubefed.io
+  names:
+    kind: FederatedCluster
+    plural: federatedclusters
+    singular: federatedcluster
+  scope: Namespaced
+  versions:
+  - additionalPrinterColumns:
+    - jsonPath: .metadata.creationTimestamp
+      name: Age
+      type: date
+    - jsonPath: .status.conditions[?(@.type=='Ready')].status
+      name: Ready
+      type: string
+    - jsonPath: .status.kubernetesVersion
+      name: Kubernetes-Version
+      type: string
+    - jsonPath: .spec.apiEndpoint
+      name: Endpoint
+      priority: 1
+      type: string
+    name: v1beta1
+    schema:
+      openAPIV3Schema:
+        description: "A member cluster: a KubeFedCluster that can also be tainted."
+        properties:
+          spec:
+            description: How to reach a member cluster, and what to keep out of it.
+            properties:
+              apiEndpoint:
+                description: "The member's API server: an http or https URL, or a host with an optional port."
+                type: string
+              caBundle:
+                description: PEM certificates that verify the API server. Empty means the system's roots.
+                format: byte
+                nullable: true
+                type: string
+              disabledTLSValidations:
+                description: "Checks of the API server's certificate to skip: `*` alone, or any of SubjectName and ValidityPeriod."
+                items:
+                  type: string
+                type: array
+              proxyURL:
+                description: An http, https or socks5 proxy through which to reach the API server.
+                type: string
+              secretRef:
+                description: The Secret, in this object's namespace, whose key `token` holds a bearer token.
+                properties:
+                  name:
+                    description: The Secret's name.
+                    type: string
+                required:
+                - name
+                type: object
+              taints:
+                description: Marks that keep away objects that do not tolerate them.
+                items:
+                  description: A mark on a cluster.
+                  properties:
+                    effect:
+                      description: NoSchedule or NoExecute.
+                      type: string
+                    key:
+                      description: A name in the syntax of a label key.
+                      type: string
+                    timeAdded:
+                      description: When the taint was added.
+                      format: date-time
+                      nullable: true
+                      type: string
+                    value:
+                      description: A value in the syntax of a label value.
+                      type: string
+                  required:
+                  - effect
+                  - key
+                  type: object
+                type: array
+            required:
+            - apiEndpoint
+            - secretRef
+            type: object
+          status:
+            description: A member's health and whereabouts.
+            nullable: true
+            properties:
+              conditions:
+                description: The result of the latest probes.
+                items:
+                  description: One aspect of a member's health.
+                  properties:
+                    lastProbeTime:
+                      description: When the member was last probed.
+                      format: date-time
+                      type: string
+                    lastTransitionTime:
+                      description: When the status last changed.
+                      format: date-time
+                      nullable: true
+                      type: string
+                    message:
+                      description: The cause, for people.
+                      nullable: true
+                      type: string
+                    reason:
+                      description: The cause, in one word.
+                      nullable: true
+                      type: string
+                    status:
+                      description: True, False or Unknown.
+                      type: string
+                    type:
+                      description: Ready, Offline or ConfigMalformed.
+                      type: string
+                  required:
+                  - lastProbeTime
+                  - status
+                  - type
+                  type: object
+                type: array
+              kubernetesVersion:
+                description: The member's Kubernetes version.
+                nullable: true
+                type: string
+              region:
+                description: The region of the member's nodes.
+                nullable: true
+                type: string
+              zones:
+                description: The zones of the member's nodes.
+                items:
+                  type: string
+                type: array
+            required:
+            - conditions
+            type: object
+        required:
+        - spec
+        title: FederatedCluster
+        type: object
+    served: true
+    storage: true
+    subresources:
+      status: {}
+---
+apiVersion: apiextensions.k8s.io/v1
+kind: CustomResourceDefinition
+metadata:
+  name: federatedtypeconfigs.core.kubefed.io
+spec:
+  group: core.kubefed.io
+  names:
+    kind: FederatedTypeConfig
+    plural: federatedtypeconfigs
+    shortNames:
+    - ftc
+    singular: federatedtypeconfig
+  scope: Namespaced
+  versions:
+  - additionalPrinterColumns:
+    - jsonPath: .spec.targetType.kind
+      name: Target
+      type: string
+    - jsonPath: .spec.propagation
+      name: Propagation
+      type: string
+    - jsonPath: .status.propagationController
+      name: Controller
+      type: string
+    - jsonPath: .metadata.creationTimestamp
+      name: Age
+      type: date
+    name: v1beta1
+    schema:
+      openAPIV3Schema:
+        description: >-
+          Switches on propagation of one type. Its name is the target's plural, then a
+          dot and the group if any.
+        properties:
+          spec:
+            description: >-
+              Ties a type of the member clusters to the federated type that describes it on
+              the hub.
+            properties:
+              federatedType:
+                description: The type on the hub that holds a template, a placement and overrides.
+                properties:
+                  group:
+                    description: The API group; empty for the core group.
+                    type: string
+                  kind:
+                    description: The kind, such as Deployment.
+                    type: string
+                  pluralName:
+                    description: The lower-case plural, such as deployments.
+                    type: string
+                  scope:
+                    description: Cluster or Namespaced.
+                    type: string
+                  version:
+                    description: The API version, without the group.
+                    type: string
+                required:
+                - kind
+                - pluralName
+                - scope
+                - version
+                type: object
+              propagation:
+                description: "Enabled or Disabled: whether objects of this type are propagated."
+                type: string
+              statusCollection:
+                description: "Enabled or Disabled: whether the status of each member's copy is collected."
+                nullable: true
+                type: string
+              statusType:
+                description: The type in which KubeFed's legacy collector stored members' status.
+                nullable: true
+                properties:
+                  group:
+                    description: The API group; empty for the core group.
+                    type: string
+                  kind:
+                    description: The kind, such as Deployment.
+                    type: string
+                  pluralName:
+                    description: The lower-case plural, such as deployments.
+                    type: string
+                  scope:
+                    description: Cluster or Namespaced.
+                    type: string
+                  version:
+                    description: The API version, without the group.
+                    type: string
+                required:
+                - kind
+                - pluralName
+                - scope
+                - version
+                type: object
+              targetType:
+                description: The type that is written to member clusters.
+                properties:
+                  group:
+                    description: The API group; empty for the core group.
+                    type: string
+                  kind:
+                    description: The kind, such as Deployment.
+                    type: string
+                  pluralName:
+                    description: The lower-case plural, such as deployments.
+                    type: string
+                  scope:
+                    description: Cluster or Namespaced.
+                    type: string
+                  version:
+                    description: The API version, without the group.
+                    type: string
+                required:
+                - kind
+                - pluralName
+                - scope
+                - version
+                type: object
+            required:
+            - federatedType
+            - propagation
+            - targetType
+            type: object
+          status:
+            description: What the controller manager has made of a type config.
+            nullable: true
+            properties:
+              observedGeneration:
+                description: The generation that this status describes.
+                format: int64
+                type: integer
+              propagationController:
+                description: "Running or NotRunning: whether objects are being propagated."
+                type: string
+              statusController:
+                description: "Running or NotRunning: whether members' status is being collected."
+                nullable: true
+                type: string
+            required:
+            - observedGeneration
+            - propagationController
+            type: object
+        required:
+        - spec
+        title: FederatedTypeConfig
+        type: object
+    served: true
+    storage: true
+    subresources:
+      status: {}
+---
+apiVersion: apiextensions.k8s.io/v1
+kind: CustomResourceDefinition
+metadata:
+  name: kubefedclusters.core.kubefed.io
+spec:
+  group: core.kubefed.io
+  names:
+    kind: KubeFedCluster
+    plural: kubefedclusters
+    shortNames:
+    - kfc
+    singular: kubefedcluster
+  scope: Namespaced
+  versions:
+  - additionalPrinterColumns:
+    - jsonPath: .metadata.creationTimestamp
+      name: Age
+      type: date
+    - jsonPath: .status.conditions[?(@.type=='Ready')].status
+      name: Ready
+      type: string
+    - jsonPath: .status.kubernetesVersion
+      name: Kubernetes-Version
+      type: string
+    name: v1beta1
+    schema:
+      openAPIV3Schema:
+        description: A member cluster, as KubeFed registers it.
+        properties:
+          spec:
+            description: How to reach a member cluster.
+            properties:
+              apiEndpoint:
+                description: "The member's API server: an http or https URL, or a host with an optional port."
+                type: string
+              caBundle:
+                description: PEM certificates that verify the API server. Empty means the system's roots.
+                format: byte
+                nullable: true
+                type: string
+              disabledTLSValidations:
+                description: "Checks of the API server's certificate to skip: `*` alone, or any of SubjectName and ValidityPeriod."
+                items:
+                  type: string
+                type: array
+              proxyURL:
+                description: An http, https or socks5 proxy through which to reach the API server.
+                type: string
+              secretRef:
+                description: The Secret, in this object's namespace, whose key `token` holds a bearer token.
+                properties:
+                  name:
+                    description: The Secret's name.
+                    type: string
+                required:
+                - name
+                type: object
+            required:
+            - apiEndpoint
+            - secretRef
+            type: object
+          status:
+            description: A member's health and whereabouts.
+            nullable: true
+            properties:
+              conditions:
+                description: The result of the latest probes.
+                items:
+                  description: One aspect of a member's health.
+                  properties:
+                    lastProbeTime:
+                      description: When the member was last probed.
+                      format: date-time
+                      type: string
+                    lastTransitionTime:
+                      description: When the status last changed.
+                      format: date-time
+                      nullable: true
+                      type: string
+                    message:
+                      description: The cause, for people.
+                      nullable: true
+                      type: string
+                    reason:
+                      description: The cause, in one word.
+                      nullable: true
+                      type: string
+                    status:
+                      description: True, False or Unknown.
+                      type: string
+                    type:
+                      description: Ready, Offline or ConfigMalformed.
+                      type: string
+                  required:
+                  - lastProbeTime
+                  - status
+                  - type
+                  type: object
+                type: array
+              kubernetesVersion:
+                description: The member's Kubernetes version.
+                nullable: true
+                type: string
+              region:
+                description: The region of the member's nodes.
+                nullable: true
+                type: string
+              zones:
+                description: The zones of the member's nodes.
+                items:
+                  type: string
+                type: array
+            required:
+            - conditions
+            type: object
+        required:
+        - spec
+        title: KubeFedCluster
+        type: object
+    served: true
+    storage: true
+    subresources:
+      status: {}
+---
+apiVersion: apiextensions.k8s.io/v1
+kind: CustomResourceDefinition
+metadata:
+  name: kubefedconfigs.core.kubefed.io
+spec:
+  group: core.kubefed.io
+  names:
+    kind: KubeFedConfig
+    plural: kubefedconfigs
+    singular: kubefedconfig
+  scope: Namespaced
+  versions:
+  - additionalPrinterColumns:
+    - jsonPath: .spec.scope
+      name: Scope
+      type: string
+    - jsonPath: .metadata.creationTimestamp
+      name: Age
+      type: date
+    name: v1beta1
+    schema:
+      openAPIV3Schema:
+        description: >-
+          The controller manager's settings. The one named kubefed in its namespace
+          counts.
+        properties:
+          spec:
+            description: >-
+              The settings of a control plane. Durations are written as in Go, such as
+              `1m30s`.
+            properties:
+              clusterHealthCheck:
+                description: The probing of member clusters.
+                nullable: true
+                properties:
+                  failureThreshold:
+                    description: Failures in a row after which a member is not ready.
+                    format: int64
+                    nullable: true
+                    type: integer
+                  period:
+                    description: The time between probes.
+                    nullable: true
+                    type: string
+                  successThreshold:
+                    description: Successes in a row after which a member is ready.
+                    format: int64
+                    nullable: true
+                    type: integer
+                  timeout:
+                    description: The longest a probe may take.
+                    nullable: true
+                    type: string
+                type: object
+              controllerDuration:
+                description: How long the controllers wait.
+                nullable: true
+                properties:
+                  availableDelay:
+                    description: The wait after a member becomes ready.
+                    nullable: true
+                    type: string
+                  cacheSyncTimeout:
+                    description: The longest wait for a cache to fill.
+                    nullable: true
+                    type: string
+                  unavailableDelay:
+                    description: The wait after a member stops being ready.
+                    nullable: true
+                    type: string
+                type: object
+              featureGates:
+                description: Features to switch on or off.
+                items:
+                  description: One feature, on or off.
+                  properties:
+                    configuration:
+                      description: Enabled or Disabled.
+                      type: string
+                    name:
+                      description: PushReconciler, RawResourceStatusCollection or SchedulerPreferences.
+                      type: string
+                  required:
+                  - configuration
+                  - name
+                  type: object
+                nullable: true
+                type: array
+              leaderElect:
+                description: Leader election.
+                nullable: true
+                properties:
+                  leaseDuration:
+                    description: How long standbys wait for a silent leader. Must exceed renewDeadline.
+                    nullable: true
+                    type: string
+                  renewDeadline:
+                    description: >-
+                      How long a leader tries to renew before it stops. Must exceed 1.2 times
+                      retryPeriod.
+                    nullable: true
+                    type: string
+                  resourceLock:
+                    description: "The kind of object that holds the lock: configmaps, endpoints or leases."
+                    nullable: true
+                    type: string
+                  retryPeriod:
+                    description: The time between attempts to take or renew the lock.
+                    nullable: true
+                    type: string
+                type: object
+              scope:
+                description: >-
+                  Cluster for all namespaces, Namespaced for the control plane's own. Cannot be
+                  changed.
+                type: string
+              statusController:
+                description: The collection of members' status.
+                nullable: true
+                properties:
+                  maxConcurrentReconciles:
+                    description: Objects of one type that are worked on at once.
+                    format: int64
+                    nullable: true
+                    type: integer
+                type: object
+              syncController:
+                description: Propagation.
+                nullable: true
+                properties:
+                  adoptResources:
+                    description: "Enabled or Disabled: whether an object that already exists in a member is taken over."
+                    nullable: true
+                    type: string
+                  maxConcurrentReconciles:
+                    description: Objects of one type that are worked on at once.
+                    format: int64
+                    nullable: true
+                    type: integer
+                type: object
+            required:
+            - scope
+            type: object
+        required:
+        - spec
+        title: KubeFedConfig
+        type: object
+    served: true
+    storage: true

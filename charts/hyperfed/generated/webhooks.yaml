@@ -1,0 +1,456 @@
+# Written by scripts/update-chart. Do not edit.
+---
+apiVersion: admissionregistration.k8s.io/v1
+kind: ValidatingWebhookConfiguration
+metadata:
+  name: hyperfed
+webhooks:
+- admissionReviewVersions:
+  - v1
+  clientConfig:
+    service:
+      name: name
+      namespace: namespace
+      path: /validate-kubeflow-org-v1-pytorchjob
+      port: 443
+  failurePolicy: Fail
+  name: pytorchjob.validate.hyperfed
+  rules:
+  - apiGroups:
+    - kubeflow.org
+    apiVersions:
+    - v1
+    operations:
+    - CREATE
+    - UPDATE
+    resources:
+    - pytorchjobs
+    scope: Namespaced
+  sideEffects: None
+- admissionReviewVersions:
+  - v1
+  clientConfig:
+    service:
+      name: name
+      namespace: namespace
+      path: /validate-kubeflow-org-v1-tfjob
+      port: 443
+  failurePolicy: Fail
+  name: tfjob.validate.hyperfed
+  rules:
+  - apiGroups:
+    - kubeflow.org
+    apiVersions:
+    - v1
+    operations:
+    - CREATE
+    - UPDATE
+    resources:
+    - tfjobs
+    scope: Namespaced
+  sideEffects: None
+- admissionReviewVersions:
+  - v1
+  clientConfig:
+    service:
+      name: name
+      namespace: namespace
+      path: /validate-kubeflow-org-v1-xgboostjob
+      port: 443
+  failurePolicy: Fail
+  name: xgboostjob.validate.hyperfed
+  rules:
+  - apiGroups:
+    - kubeflow.org
+    apiVersions:
+    - v1
+    operations:
+    - CREATE
+    - UPDATE
+    resources:
+    - xgboostjobs
+    scope: Namespaced
+  sideEffects: None
+- admissionReviewVersions:
+  - v1
+  clientConfig:
+    service:
+      name: name
+      namespace: namespace
+      path: /validate-kubeflow-org-v1-paddlejob
+      port: 443
+  failurePolicy: Fail
+  name: paddlejob.validate.hyperfed
+  rules:
+  - apiGroups:
+    - kubeflow.org
+    apiVersions:
+    - v1
+    operations:
+    - CREATE
+    - UPDATE
+    resources:
+    - paddlejobs
+    scope: Namespaced
+  sideEffects: None
+- admissionReviewVersions:
+  - v1
+  clientConfig:
+    service:
+      name: name
+      namespace: namespace
+      path: /validate-kubeflow-org-v1-jaxjob
+      port: 443
+  failurePolicy: Fail
+  name: jaxjob.validate.hyperfed
+  rules:
+  - apiGroups:
+    - kubeflow.org
+    apiVersions:
+    - v1
+    operations:
+    - CREATE
+    - UPDATE
+    resources:
+    - jaxjobs
+    scope: Namespaced
+  sideEffects: None
+- admissionReviewVersions:
+  - v1
+  clientConfig:
+    service:
+      name: name
+      namespace: namespace
+      path: /validate-kubeflow-org-v2beta1-mpijob
+      port: 443
+  failurePolicy: Fail
+  name: mpijob.validate.hyperfed
+  rules:
+  - apiGroups:
+    - kubeflow.org
+    apiVersions:
+    - v2beta1
+    operations:
+    - CREATE
+    - UPDATE
+    resources:
+    - mpijobs
+    scope: Namespaced
+  sideEffects: None
+- admissionReviewVersions:
+  - v1
+  clientConfig:
+    service:
+      name: name
+      namespace: namespace
+      path: /validate-workload-codeflare-dev-v1beta2-appwrapper
+      port: 443
+  failurePolicy: Fail
+  name: appwrapper.validate.hyperfed
+  rules:
+  - apiGroups:
+    - workload.codeflare.dev
+    apiVersions:
+    - v1beta2
+    operations:
+    - CREATE
+    - UPDATE
+    resources:
+    - appwrappers
+    scope: Namespaced
+  sideEffects: None
+- admissionReviewVersions:
+  - v1
+  clientConfig:
+    service:
+      name: name
+      namespace: namespace
+      path: /validate-federatedtypeconfigs
+      port: 443
+  failurePolicy: Fail
+  name: federatedtypeconfig.validate.hyperfed
+  rules:
+  - apiGroups:
+    - core.kubefed.io
+    apiVersions:
+    - v1beta1
+    operations:
+    - CREATE
+    - UPDATE
+    resources:
+    - federatedtypeconfigs
+    - federatedtypeconfigs/status
+    scope: Namespaced
+  sideEffects: None
+- admissionReviewVersions:
+  - v1
+  clientConfig:
+    service:
+      name: name
+      namespace: namespace
+      path: /validate-federatedcluster
+      port: 443
+  failurePolicy: Fail
+  name: federatedcluster.validate.hyperfed
+  rules:
+  - apiGroups:
+    - core.kubefed.io
+    apiVersions:
+    - v1beta1
+    operations:
+    - CREATE
+    - UPDATE
+    resources:
+    - federatedclusters
+    - federatedclusters/status
+    scope: Namespaced
+  sideEffects: None
+- admissionReviewVersions:
+  - v1
+  clientConfig:
+    service:
+      name: name
+      namespace: namespace
+      path: /validate-kubefedcluster
+      port: 443
+  failurePolicy: Fail
+  name: kubefedcluster.validate.hyperfed
+  rules:
+  - apiGroups:
+    - core.kubefed.io
+    apiVersions:
+    - v1beta1
+    operations:
+    - CREATE
+    - UPDATE
+    resources:
+    - kubefedclusters
+    - kubefedclusters/status
+    scope: Namespaced
+  sideEffects: None
+- admissionReviewVersions:
+  - v1
+  clientConfig:
+    service:
+      name: name
+      namespace: namespace
+      path: /validate-kubefedconfig
+      port: 443
+  failurePolicy: Fail
+  name: kubefedconfig.validate.hyperfed
+  rules:
+  - apiGroups:
+    - core.kubefed.io
+    apiVersions:
+    - v1beta1
+    operations:
+    - CREATE
+    - UPDATE
+    resources:
+    - kubefedconfigs
+    scope: Namespaced
+  sideEffects: None
+- admissionReviewVersions:
+  - v1
+  clientConfig:
+    service:
+      name: name
+      namespace: namespace
+      path: /validate-cluster
+      port: 443
+  failurePolicy: Fail
+  name: cluster.validate.hyperfed
+  rules:
+  - apiGroups:
+    - cluster.karmada.io
+    apiVersions:
+    - v1alpha1
+    operations:
+    - CREATE
+    - UPDATE
+    resources:
+    - clusters
+    scope: Cluster
+  sideEffects: None
+---
+apiVersion: admissionregistration.k8s.io/v1
+kind: MutatingWebhookConfiguration
+metadata:
+  name: hyperfed
+webhooks:
+- admissionReviewVersions:
+  - v1
+  clientConfig:
+    service:
+      name: name
+      namespace: namespace
+      path: /mutate-kubeflow-org-v1-pytorchjob
+      port: 443
+  failurePolicy: Fail
+  name: pytorchjob.mutate.hyperfed
+  reinvocationPolicy: IfNeeded
+  rules:
+  - apiGroups:
+    - kubeflow.org
+    apiVersions:
+    - v1
+    operations:
+    - CREATE
+    resources:
+    - pytorchjobs
+    scope: Namespaced
+  sideEffects: None
+- admissionReviewVersions:
+  - v1
+  clientConfig:
+    service:
+      name: name
+      namespace: namespace
+      path: /mutate-kubeflow-org-v1-tfjob
+      port: 443
+  failurePolicy: Fail
+  name: tfjob.mutate.hyperfed
+  reinvocationPolicy: IfNeeded
+  rules:
+  - apiGroups:
+    - kubeflow.org
+    apiVersions:
+    - v1
+    operations:
+    - CREATE
+    resources:
+    - tfjobs
+    scope: Namespaced
+  sideEffects: None
+- admissionReviewVersions:
+  - v1
+  clientConfig:
+    service:
+      name: name
+      namespace: namespace
+      path: /mutate-kubeflow-org-v1-xgboostjob
+      port: 443
+  failurePolicy: Fail
+  name: xgboostjob.mutate.hyperfed
+  reinvocationPolicy: IfNeeded
+  rules:
+  - apiGroups:
+    - kubeflow.org
+    apiVersions:
+    - v1
+    operations:
+    - CREATE
+    resources:
+    - xgboostjobs
+    scope: Namespaced
+  sideEffects: None
+- admissionReviewVersions:
+  - v1
+  clientConfig:
+    service:
+      name: name
+      namespace: namespace
+      path: /mutate-kubeflow-org-v1-paddlejob
+      port: 443
+  failurePolicy: Fail
+  name: paddlejob.mutate.hyperfed
+  reinvocationPolicy: IfNeeded
+  rules:
+  - apiGroups:
+    - kubeflow.org
+    apiVersions:
+    - v1
+    operations:
+    - CREATE
+    resources:
+    - paddlejobs
+    scope: Namespaced
+  sideEffects: None
+- admissionReviewVersions:
+  - v1
+  clientConfig:
+    service:
+      name: name
+      namespace: namespace
+      path: /mutate-kubeflow-org-v1-jaxjob
+      port: 443
+  failurePolicy: Fail
+  name: jaxjob.mutate.hyperfed
+  reinvocationPolicy: IfNeeded
+  rules:
+  - apiGroups:
+    - kubeflow.org
+    apiVersions:
+    - v1
+    operations:
+    - CREATE
+    resources:
+    - jaxjobs
+    scope: Namespaced
+  sideEffects: None
+- admissionReviewVersions:
+  - v1
+  clientConfig:
+    service:
+      name: name
+      namespace: namespace
+      path: /mutate-kubeflow-org-v2beta1-mpijob
+      port: 443
+  failurePolicy: Fail
+  name: mpijob.mutate.hyperfed
+  reinvocationPolicy: IfNeeded
+  rules:
+  - apiGroups:
+    - kubeflow.org
+    apiVersions:
+    - v2beta1
+    operations:
+    - CREATE
+    resources:
+    - mpijobs
+    scope: Namespaced
+  sideEffects: None
+- admissionReviewVersions:
+  - v1
+  clientConfig:
+    service:
+      name: name
+      namespace: namespace
+      path: /mutate-workload-codeflare-dev-v1beta2-appwrapper
+      port: 443
+  failurePolicy: Fail
+  name: appwrapper.mutate.hyperfed
+  reinvocationPolicy: IfNeeded
+  rules:
+  - apiGroups:
+    - workload.codeflare.dev
+    apiVersions:
+    - v1beta2
+    operations:
+    - CREATE
+    resources:
+    - appwrappers
+    scope: Namespaced
+  sideEffects: None
+- admissionReviewVersions:
+  - v1
+  clientConfig:
+    service:
+      name: name
+      namespace: namespace
+      path: /default-kubefedconfig
+      port: 443
+  failurePolicy: Fail
+  name: kubefedconfig.mutate.hyperfed
+  reinvocationPolicy: IfNeeded
+  rules:
+  - apiGroups:
+    - core.kubefed.io
+    apiVersions:
+    - v1beta1
+    operations:
+    - CREATE
+    resources:
+    - kubefedconfigs
+    scope: Namespaced
+  sideEffects: None

@@ -1,0 +1,120 @@
+{{- /*
+Three things run ca-bootstrap:
+  before  a hook, so that the Secret exists before the pods need it. Its account is a hook too, and goes with it.
+  after   a hook that fills caBundle. No pod's readiness depends on it.
+  renew   a CronJob that renews, drops old roots and repairs.
+*/}}
+
+{{- define "hyperfed.bootstrapRules" -}}
+{{- $secret := include "hyperfed.secretName" . }}
+{{- $certificates := .Values.certificates }}
+rules:
+  - {apiGroups: [""], resources: [secrets], verbs: [create]}
+  - apiGroups: [""]
+    resources: [secrets]
+    resourceNames: [{{ quote $secret }}{{ if eq $certificates.issuer "self-signed" }}, "{{ $secret }}-ca"{{ end }}]
+    verbs: [get, update]
+clusterRules:
+  {{- range $phase, $_ := include "hyperfed.webhooks" . | fromYaml }}
+  - apiGroups: [admissionregistration.k8s.io]
+    resources: [{{ $phase }}webhookconfigurations]
+    resourceNames: [{{ include "hyperfed.fullname" $ | quote }}]
+    verbs: [get, patch]
+  {{- end }}
+  {{- if eq $certificates.issuer "csr" }}
+  - {apiGroups: [certificates.k8s.io], resources: [certificatesigningrequests], verbs: [create, get]}
+  {{- if $certificates.csr.approve }}
+  - {apiGroups: [certificates.k8s.io], resources: [certificatesigningrequests/approval], verbs: [update]}
+  - {apiGroups: [certificates.k8s.io], resources: [signers], resourceNames: [{{ quote $certificates.csr.signerName }}], verbs: [approve]}
+  {{- end }}
+  {{- end }}
+{{- end }}
+
+{{- /* (list $ ACCOUNT IS-BEFORE): a Job's spec. */}}
+{{- define "hyperfed.bootstrapJob" -}}
+{{- $ := first . -}}
+{{- $name := include "hyperfed.fullname" $ -}}
+{{- $certificates := $.Values.certificates -}}
+{{- $settings := $certificates.job -}}
+{{- $signerRoot := and (eq $certificates.issuer "csr") $certificates.csr.caConfigMap -}}
+backoffLimit: 3
+activeDeadlineSeconds: {{ add $settings.timeoutSeconds 300 }}
+template:
+  metadata:
+    {{- include "hyperfed.podMetadata" (list $ "ca-bootstrap" $settings) | nindent 4 }}
+  spec:
+    {{- include "hyperfed.podSettings" (list $ $settings) | trim | nindent 4 }}
+    serviceAccountName: {{ index . 1 | quote }}
+    restartPolicy: Never
+    containers:
+      - {{ include "hyperfed.container" (list $ "ca-bootstrap" $settings) | indent 8 | trim }}
+          - --namespace={{ $.Release.Namespace }}
+          - --service={{ $name }}
+          - --secret={{ include "hyperfed.secretName" $ }}
+          {{- range $phase, $_ := include "hyperfed.webhooks" $ | fromYaml }}
+          - --webhook-configuration={{ $phase }}/{{ $name }}
+          {{- end }}
+          - --allow-absent-configurations={{ last . }}
+          - --timeout={{ $settings.timeoutSeconds }}s
+          - --validity={{ $certificates.validity }}
+          - --key-algorithm={{ $certificates.keyAlgorithm }}
+          - --issuer={{ $certificates.issuer }}
+          {{- if eq $certificates.issuer "csr" }}
+          - --signer-name={{ $certificates.csr.signerName }}
+          - --approve={{ $certificates.csr.approve }}
+          {{- else }}
+          - --ca-validity={{ $certificates.caValidity }}
+          {{- end }}
+          {{- range $settings.extraArgs }}
+          - {{ quote . }}
+          {{- end }}
+          {{- if $signerRoot }}
+          - --ca-file=/etc/hyperfed/signer/ca.crt
+        volumeMounts:
+          - {name: signer, mountPath: /etc/hyperfed/signer, readOnly: true}
+    volumes:
+      - name: signer
+        configMap: {name: {{ quote $signerRoot }}}
+          {{- end }}
+{{- end }}
+
+{{- if and .Values.webhook.enabled (has .Values.certificates.issuer (list "self-signed" "csr")) }}
+{{- $name := include "hyperfed.fullname" . }}
+{{- $account := merge (dict "root" . "component" "ca-bootstrap") (include "hyperfed.bootstrapRules" . | fromYaml) }}
+{{- $cleanUp := dict "helm.sh/hook-delete-policy" "before-hook-creation,hook-succeeded" }}
+{{- $before := merge (dict "helm.sh/hook" "pre-install,pre-upgrade,pre-rollback") $cleanUp }}
+{{- $after := merge (dict "helm.sh/hook" "post-install,post-upgrade,post-rollback") $cleanUp }}
+{{- $lasting := printf "%s-certs" $name }}
+{{- $passing := printf "%s-certs-hook" $name }}
+
+{{- include "hyperfed.account" (merge (dict "name" $lasting) $account) }}
+{{- include "hyperfed.account" (merge (dict "name" $passing "annotations" (merge (dict "helm.sh/hook-weight" "-1") $before)) $account) }}
+
+{{- range $when, $hook := dict "before" (list $before $passing true) "after" (list $after $lasting false) }}
+{{- $spec := include "hyperfed.bootstrapJob" (prepend (rest $hook) $) }}
+{{- /* Without Helm, a Job runs again only under a new name, and its template cannot be changed under the old one. */}}
+{{- $hash := printf "%s%s" $spec (include "hyperfed.webhooks" $) | sha256sum | trunc 8 }}
+---
+apiVersion: batch/v1
+kind: Job
+metadata:
+  {{- include "hyperfed.metadata" (list $ "ca-bootstrap" (printf "%s-certs-%s-%s" $name $when $hash)) | nindent 2 }}
+  annotations:
+    {{- first $hook | toYaml | nindent 4 }}
+spec:
+  ttlSecondsAfterFinished: 600
+  {{- $spec | nindent 2 }}
+{{- end }}
+---
+apiVersion: batch/v1
+kind: CronJob
+metadata:
+  {{- include "hyperfed.metadata" (list . "ca-bootstrap" $lasting) | nindent 2 }}
+spec:
+  schedule: {{ quote .Values.certificates.job.schedule }}
+  concurrencyPolicy: Forbid
+  successfulJobsHistoryLimit: 1
+  jobTemplate:
+    spec:
+      {{- include "hyperfed.bootstrapJob" (list . $lasting false) | nindent 6 }}
+{{- end }}

@@ -1,0 +1,53 @@
+{{- if .Values.webhook.enabled }}
+{{- $name := include "hyperfed.fullname" . }}
+{{- $metadata := merge (include "hyperfed.metadata" (list . "webhook" $name) | fromYaml) (dict "labels" .Values.monitoring.labels) }}
+{{- if .Values.monitoring.serviceMonitor.enabled }}
+apiVersion: monitoring.coreos.com/v1
+kind: ServiceMonitor
+metadata:
+  {{- toYaml $metadata | nindent 2 }}
+spec:
+  selector:
+    matchLabels:
+      {{- include "hyperfed.selector" (list . "webhook") | nindent 6 }}
+  endpoints:
+    - {port: metrics, interval: {{ .Values.monitoring.serviceMonitor.interval }}}
+{{- end }}
+{{- if .Values.monitoring.alerts.enabled }}
+{{- $ours := printf `namespace="%s", service="%s"` .Release.Namespace $name }}
+---
+apiVersion: monitoring.coreos.com/v1
+kind: PrometheusRule
+metadata:
+  {{- toYaml $metadata | nindent 2 }}
+spec:
+  groups:
+    - name: hyperfed
+      rules:
+        - alert: HyperfedDown
+          expr: absent(up{ {{- $ours -}} } == 1)
+          for: 2m
+          labels: {severity: critical}
+          annotations: {summary: "No replica of the webhook answers."}
+        - alert: HyperfedCertificateExpiring
+          expr: min by (certificate) (hyperfed_admission_certificate_expiry_timestamp_seconds{ {{- $ours -}} }) - time() < {{ .Values.monitoring.alerts.expiryDays }} * 86400
+          for: 15m
+          labels: {severity: critical}
+          annotations: {summary: "The webhook's certificate or its CA is near expiry and has not been renewed."}
+        - alert: HyperfedCertificateUnusable
+          expr: min(hyperfed_admission_certificate_files_usable{ {{- $ours -}} }) == 0
+          for: 15m
+          labels: {severity: warning}
+          annotations: {summary: "The mounted certificate is broken. A pod that restarts will not come up."}
+        - alert: HyperfedCannotReadCluster
+          expr: min by (resource) (hyperfed_admission_cache_usable{ {{- $ours -}} }) == 0
+          for: 5m
+          labels: {severity: critical}
+          annotations: {summary: "The webhook cannot list a resource that its rules read, so it refuses jobs."}
+        - alert: HyperfedReviewErrors
+          expr: sum by (kind) (rate(hyperfed_admission_reviews_total{ {{- $ours }}, verdict="error"}[5m])) > 0
+          for: 10m
+          labels: {severity: warning}
+          annotations: {summary: "The webhook keeps refusing requests that it cannot judge. Its log has the cause."}
+{{- end }}
+{{- end }}

@@ -1,0 +1,39 @@
+//! The Helm chart.
+
+mod lifecycle;
+mod rendering;
+
+use std::process::Command;
+
+use hyperfed_e2e::{
+    fixtures::documents,
+    process::{Finished, finish},
+    repository,
+};
+use serde_json::Value;
+
+/// Neither is a default.
+const RELEASE: &str = "gate";
+const NAMESPACE: &str = "ml-platform";
+const FULL_NAME: &str = "gate-hyperfed";
+
+/// `helm ARGUMENTS`, where `CHART` stands for the release's name and the chart.
+fn helm(arguments: &str) -> Command {
+    let mut command = Command::new("helm");
+    for word in arguments.split_whitespace() {
+        match word {
+            "CHART" => command.arg(RELEASE).arg(repository("charts/hyperfed")),
+            word => command.arg(word),
+        };
+    }
+    command.args(["--namespace", NAMESPACE]);
+    command
+}
+
+fn template(flags: &str) -> Finished {
+    finish(&mut helm(&format!("template CHART {flags}")))
+}
+
+fn render(flags: &str) -> Vec<Value> {
+    documents(&template(flags).success())
+}

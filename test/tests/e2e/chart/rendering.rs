@@ -1,0 +1,129 @@
+//! What the chart renders, with no cluster.
+
+use std::{collections::BTreeSet, fs};
+
+use hyperfed_e2e::{
+    fixtures::{documents, merged},
+    process::hyperfed,
+    repository,
+};
+use hyperfed_validation::{DEFAULT_NAMESPACE_SELECTOR, Framework, KINDS};
+use serde_json::{Value, json};
+
+use super::{FULL_NAME, NAMESPACE, render, template};
+
+fn of_kind<'a>(objects: &'a [Value], suffix: &'a str) -> impl Iterator<Item = &'a Value> {
+    objects.iter().filter(move |object| object["kind"].as_str().unwrap().ends_with(suffix))
+}
+
+fn strings(list: &Value) -> impl Iterator<Item = &str> {
+    list.as_array().into_iter().flatten().map(|each| each.as_str().unwrap())
+}
+
+/// Each `VERB GROUP/RESOURCE` that roles of this component grant.
+fn rights(flags: &str, component: &str) -> BTreeSet<String> {
+    let (objects, mut rights) = (render(flags), BTreeSet::new());
+    let roles =
+        of_kind(&objects, "Role").filter(|role| role["metadata"]["labels"]["app.kubernetes.io/component"] == component);
+    for rule in roles.flat_map(|role| role["rules"].as_array().unwrap()) {
+        for (verb, resource) in
+            strings(&rule["verbs"]).flat_map(|verb| strings(&rule["resources"]).map(move |each| (verb, each)))
+        {
+            rights.insert(format!("{verb} {}/{resource}", rule["apiGroups"][0].as_str().unwrap()));
+        }
+    }
+    rights
+}
+
+#[test]
+fn the_chart_says_what_the_code_says() {
+    const STALE: &str = "run scripts/update-chart";
+    let (objects, printed) =
+        (render(""), |words: &[&str]| documents(&hyperfed(&[&["manifests"], words].concat()).success()));
+    let specs =
+        |crds: &[Value]| Vec::from_iter(of_kind(crds, "CustomResourceDefinition").map(|crd| crd["spec"].clone()));
+    assert!(specs(&objects) == specs(&printed(&["crds"])), "{STALE}");
+    for configuration in printed(&["webhooks", "--service", &format!("{NAMESPACE}/{FULL_NAME}:443")]) {
+        let webhooks = configuration["webhooks"].as_array().unwrap().iter();
+        let expected: Value = webhooks.map(|webhook| merged(webhook, &json!({"timeoutSeconds": 10}))).collect();
+        assert_eq!(
+            of_kind(&objects, configuration["kind"].as_str().unwrap()).next().unwrap()["webhooks"],
+            expected,
+            "{STALE}"
+        );
+    }
+
+    let file = |name| documents(&fs::read_to_string(repository("charts/hyperfed").join(name)).unwrap()).remove(0);
+    let (chart, values, schema) = (file("Chart.yaml"), file("values.yaml"), file("values.schema.json"));
+    assert_eq!([&chart["version"], &chart["appVersion"]], [env!("CARGO_PKG_VERSION"); 2]);
+    assert_eq!(
+        values["webhook"]["kinds"],
+        KINDS.iter().map(|kind| (kind.kind.to_lowercase(), true)).collect::<Value>()
+    );
+    assert_eq!(values["webhook"]["managedJobsNamespaceSelector"], DEFAULT_NAMESPACE_SELECTOR);
+    let accepted = strings(&schema["properties"]["webhook"]["properties"]["frameworks"]["items"]["enum"]);
+    assert_eq!(BTreeSet::from_iter(accepted), Framework::all().map(Framework::name).collect());
+}
+
+#[test]
+fn the_webhook_may_read_just_what_its_rules_do() {
+    let owners = Framework::owner_resources().map(|(group, resource)| format!("get {group}/{resource}"));
+    let queues = ["localqueues", "clusterqueues", "admissionchecks"];
+    let queues =
+        queues.iter().flat_map(|resource| ["list", "watch"].map(|verb| format!("{verb} kueue.x-k8s.io/{resource}")));
+    let usual: BTreeSet<_> = owners.chain(queues).collect();
+    assert_eq!(rights("", "webhook"), usual);
+
+    let more = |flags| Vec::from_iter(rights(flags, "webhook").difference(&usual).cloned());
+    let selector = "--set-literal=webhook.managedJobsNamespaceSelector=";
+    for (selector_text, reads) in
+        [("", false), ("kubernetes.io/metadata.name!=a", false), ("kubernetes.io/metadata.name!=a,tier", true)]
+    {
+        let granted = rights(&format!("{selector}{selector_text}"), "webhook").contains("watch /namespaces");
+        assert_eq!(granted, reads, "{selector_text}");
+    }
+    let external = "--set=webhook.externalFrameworks={Study.v1.a.io,Batch.v1.a.io,Relay.v1.a.io}";
+    assert_eq!(more(external), ["get a.io/batches", "get a.io/relays", "get a.io/studies"]);
+    assert!(rights("--set=webhook.kinds.mpijob=false,webhook.kinds.appwrapper=false", "webhook").is_empty());
+}
+
+#[test]
+fn the_jobs_get_only_the_rights_of_their_issuer() {
+    let about_requests = |flags: &str| {
+        let all = rights(&format!("--set=certificates.issuer={flags}"), "ca-bootstrap");
+        (all.is_empty(), all.iter().filter(|right| right.contains("certificates.k8s.io")).count())
+    };
+    assert_eq!(about_requests("self-signed,certificates.csr.approve=true"), (false, 0));
+    assert_eq!(about_requests("csr"), (false, 2));
+    assert_eq!(about_requests("csr,certificates.csr.approve=true"), (false, 4));
+    assert_eq!(about_requests("cert-manager"), (true, 0));
+    assert_eq!(about_requests("existing"), (true, 0));
+}
+
+#[test]
+fn rendering_is_deterministic_and_holds_no_certificate() {
+    for issuer in ["self-signed", "csr", "cert-manager", "existing"] {
+        let flags = format!("--set=certificates.issuer={issuer},monitoring.alerts.enabled=true");
+        let objects = render(&flags);
+        assert_eq!(objects, render(&flags));
+        assert_eq!(of_kind(&objects, "Secret").count(), 0);
+        assert!(of_kind(&objects, "WebhookConfiguration").all(|each| !each.to_string().contains("caBundle")));
+        assert_eq!(of_kind(&objects, "Certificate").count(), if issuer == "cert-manager" { 2 } else { 0 });
+    }
+    assert!(render("--set=webhook.enabled=false").iter().all(|object| object["kind"] == "CustomResourceDefinition"));
+}
+
+#[test]
+fn a_wrong_value_is_refused_by_name() {
+    for (setting, named) in [
+        ("certificates.issuer=acme", "issuer"),
+        ("webhook.kinds.pytorch=false", "pytorch"),
+        ("webhook.replica=3", "replica"),
+        ("webhook.timeoutSeconds=31", "timeoutSeconds"),
+        ("webhook.frameworks={kubeflow.org/pytorch}", "frameworks"),
+        ("certificates.validity=1y", "validity"),
+        ("webhook.hostNetwork=true,webhook.port=10250", "webhook.port"),
+    ] {
+        template(&format!("--set={setting}")).assert_fails_with(named);
+    }
+}
