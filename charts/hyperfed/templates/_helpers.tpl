@@ -1,6 +1,8 @@
 {{/* At most 40 characters, which leaves room for the suffixes of Jobs. A longer name keeps a hash of the rest. */}}
 {{- define "hyperfed.fullname" -}}
 {{- $name := .Values.fullnameOverride | default (contains "hyperfed" .Release.Name | ternary .Release.Name (printf "%s-hyperfed" .Release.Name)) | replace "." "-" -}}
+{{- /* A Service's name starts with a letter. */ -}}
+{{- $name = regexReplaceAll "^([0-9])" $name "r${1}" -}}
 {{- if gt (len $name) 40 -}}
 {{- printf "%s-%s" (trunc 33 $name | trimAll "-") (sha256sum $name | trunc 6) -}}
 {{- else -}}
@@ -64,7 +66,7 @@ name: {{ index . 1 }}
 {{- if $image.digest }}
 image: {{ printf "%s@%s" $image.repository $image.digest | quote }}
 {{- else }}
-image: {{ printf "%s:%s" $image.repository ($image.tag | default $.Chart.AppVersion | toString) | quote }}
+image: {{ printf "%s:%s" $image.repository ($image.tag | default $.Chart.AppVersion) | quote }}
 {{- end }}
 imagePullPolicy: {{ $image.pullPolicy }}
 securityContext:

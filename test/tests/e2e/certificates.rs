@@ -210,13 +210,19 @@ fn it_waits_for_a_named_configuration_and_touches_only_our_bundles() {
     let mut run = hyperfed_e2e::process::Running::start(&mut site.bare_command(&both));
     let mut shared = configurations(&site.namespace, &["--service", &format!("{}/hyperfed", site.namespace)]);
     shared[0]["webhooks"][3]["clientConfig"]["service"]["name"] = json!("another");
+    shared[0]["webhooks"][4]["clientConfig"] = json!({"url": "https://127.0.0.1:1/another"});
     let mut expected = site.api.create(&shared[0]).ok();
     becomes(true, || run.log().contains("waiting for the mutating webhook configuration"));
     site.api.create(&shared[1]).ok();
     assert!(run.wait().success());
 
     let bundle = site.secret(SECRET).unwrap()["data"]["ca.crt"].take();
-    let ours = expected["webhooks"].as_array_mut().unwrap().iter_mut().enumerate().filter(|(index, _)| *index != 3);
+    let ours = expected["webhooks"]
+        .as_array_mut()
+        .unwrap()
+        .iter_mut()
+        .enumerate()
+        .filter(|(index, _)| ![3, 4].contains(index));
     ours.for_each(|(_, webhook)| webhook["clientConfig"]["caBundle"] = bundle.clone());
     assert_eq!(site.configurations()[0]["webhooks"], expected["webhooks"]);
 }

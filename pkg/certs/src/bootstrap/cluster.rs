@@ -135,13 +135,16 @@ impl<'a> Cluster<'a> {
         let all = object.data.get("webhooks").map(Vec::<Webhook>::deserialize).transpose()?.unwrap_or_default();
 
         // A configuration may be shared with another server, whose trust is not ours to touch.
-        let hosts = self.options.names().dns;
-        let is_ours = |config: &WebhookClientConfig| {
-            config
-                .service
-                .as_ref()
-                .is_none_or(|service| hosts.contains(&format!("{}.{}.svc", service.name, service.namespace)))
+        let names = self.options.names();
+        let is_named = |config: &WebhookClientConfig| match (&config.service, &config.url) {
+            (Some(service), _) => names.dns.contains(&format!("{}.{}.svc", service.name, service.namespace)),
+            (None, url) => url.as_ref().and_then(|url| url.parse::<http::Uri>().ok()).is_some_and(|url| {
+                let host = url.host().unwrap_or_default().trim_matches(['[', ']']).to_ascii_lowercase();
+                names.dns.contains(&host) || host.parse().is_ok_and(|address| names.addresses.contains(&address))
+            }),
         };
+        let any_named = all.iter().any(|webhook| is_named(&webhook.client_config));
+        let is_ours = |config: &WebhookClientConfig| if any_named { is_named(config) } else { config.url.is_some() };
         let ours = all.iter().map(|webhook| &webhook.client_config).enumerate().filter(|(_, config)| is_ours(config));
         let bundle =
             |config: &WebhookClientConfig| Roots::from_pem(config.ca_bundle.as_ref().map_or(&[], |pem| &pem.0));

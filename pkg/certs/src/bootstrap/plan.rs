@@ -139,6 +139,8 @@ struct Planner<'a> {
     anchored: bool,
     /// Other roots, under which a pod may still be serving.
     old_roots: Roots,
+    /// The stored time of the last change, unless a bundle has a root that the Secret never heard of.
+    changed: Option<Timestamp>,
 }
 
 impl<'a> Planner<'a> {
@@ -146,7 +148,10 @@ impl<'a> Planner<'a> {
         let issued = memory.issued.as_ref().filter(|(leaf, under)| *under == roots && leaf.lifetime().end > now);
         let issued = issued.map(|(leaf, _)| leaf);
         let anchored = stored.leaf.as_ref().is_ok_and(|leaf| Some(leaf) == issued || leaf.verify(&roots, now).is_ok());
-        let mut planner = Self { stored, goal, memory, now, roots, issued, anchored, old_roots: Roots::default() };
+        let all_recorded = stored.trust.roots.with(&roots).includes(&stored.known_roots().unexpired(now));
+        let changed = stored.trust.changed.filter(|_| all_recorded);
+        let mut planner =
+            Self { stored, goal, memory, now, roots, issued, anchored, old_roots: Roots::default(), changed };
         if !anchored || planner.overlap_end().is_none_or(|end| now < end) {
             planner.old_roots = stored.known_roots().without(&planner.roots).unexpired(now);
         }
@@ -154,7 +159,7 @@ impl<'a> Planner<'a> {
     }
 
     fn overlap_end(&self) -> Option<Timestamp> {
-        self.stored.trust.changed.map(|time| time.checked_add(self.goal.overlap).unwrap_or(Timestamp::MAX))
+        self.changed.map(|time| time.checked_add(self.goal.overlap).unwrap_or(Timestamp::MAX))
     }
 
     fn trusted(&self) -> Roots {
@@ -194,7 +199,7 @@ impl<'a> Planner<'a> {
 
     fn install(&self, leaf: &Identity) -> Step {
         // From a leaf that cannot be read, pods may be serving anything: that counts as a change of root.
-        let changed = self.stored.trust.changed.filter(|_| self.anchored).or(Some(self.now));
+        let changed = self.changed.filter(|_| self.anchored).or(Some(self.now));
         let trust = Trust { roots: self.trusted(), changed };
         let moves_root = !self.anchored && !self.old_roots.is_empty();
         let publish = moves_root.then(|| self.publish(&trust)).flatten();
@@ -219,13 +224,13 @@ impl<'a> Planner<'a> {
     fn tidy(&self, leaf: &Identity) -> Step {
         let (stored, roots) = (self.stored, self.trusted());
         let overlapping = !self.old_roots.is_empty();
-        let trust = Trust { roots: roots.clone(), changed: stored.trust.changed.or(overlapping.then_some(self.now)) };
-        if stored.trust != trust || stored.exposes_ca_key {
-            return Step::Write(Write::Serving { leaf: None, trust });
-        }
+        let trust = Trust { roots: roots.clone(), changed: self.changed.or(overlapping.then_some(self.now)) };
+        let gains = !stored.trust.roots.includes(&roots);
+        let secret = (stored.trust != trust || stored.exposes_ca_key).then_some(Write::Serving { leaf: None, trust });
+        let (secret, bundles) = (secret.map(Step::Write), self.fill_bundles(&roots, |bundle| *bundle == roots));
+        // A root enters the Secret first and leaves it last, so the Secret knows of every root in a bundle.
+        let write = if gains { secret.or(bundles) } else { bundles.or(secret) };
         let summary = Summary { leaf: leaf.lifetime(), old_roots_until: self.overlap_end().filter(|_| overlapping) };
-        self.fill_bundles(&roots, |bundle| *bundle == roots)
-            .or_else(|| stored.absent.first().cloned().map(Step::Await))
-            .unwrap_or(Step::Done(summary))
+        write.or_else(|| stored.absent.first().cloned().map(Step::Await)).unwrap_or(Step::Done(summary))
     }
 }

@@ -31,7 +31,7 @@ pub(super) struct Trust {
 #[derive(Clone)]
 pub(super) struct Configuration {
     pub(super) name: ConfigurationName,
-    /// One for each webhook that calls our Service, or a URL.
+    /// One for each webhook that calls us.
     pub(super) bundles: Vec<Roots>,
 }
 

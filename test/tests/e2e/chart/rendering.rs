@@ -118,6 +118,8 @@ fn a_wrong_value_is_refused_by_name() {
     for (setting, named) in [
         ("certificates.issuer=acme", "issuer"),
         ("webhook.kinds.pytorch=false", "pytorch"),
+        ("certificates.issuer=null", "issuer"),
+        ("image.tag=20261225", "tag"),
         ("webhook.replica=3", "replica"),
         ("webhook.timeoutSeconds=31", "timeoutSeconds"),
         ("webhook.frameworks={kubeflow.org/pytorch}", "frameworks"),

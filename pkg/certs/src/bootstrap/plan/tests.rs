@@ -125,9 +125,9 @@ fn a_life_of_ten_years() {
     assert_eq!(after(DAY, false, |options| options.key_algorithm = KeyAlgorithm::Rsa), "issue leaf");
     assert_eq!(after(DAY, true, |_| {}), rotation);
     assert_eq!(after(59 * MINUTE, true, |_| {}), "");
-    assert_eq!(after(MINUTE, true, |_| {}), "ca.crt bundle bundle");
+    assert_eq!(after(MINUTE, true, |_| {}), "bundle bundle ca.crt");
     assert_eq!(after(DAY, false, |options| options.validity = 3650 * DAY), rotation);
-    assert_eq!(after(2184 * DAY, false, |_| {}), "ca.crt bundle bundle");
+    assert_eq!(after(2184 * DAY, false, |_| {}), "bundle bundle ca.crt");
     assert_eq!(after(DAY, false, |_| {}), format!("make ca {rotation}"));
     assert_eq!(after(4000 * DAY, false, |_| {}), "make ca issue leaf bundle bundle");
 }
@@ -155,6 +155,19 @@ fn trust_in_a_working_leaf_is_restored_before_a_signer_is_asked() {
     world.run(false, |_| {});
     world.stored.configurations[1].bundles[0] = Roots::default();
     assert!(world.run(true, |_| {}).starts_with("bundle issue"));
+}
+
+#[test]
+fn returning_to_an_older_secret_gives_the_newer_root_its_overlap() {
+    let mut world = World::new();
+    world.run(false, |_| {});
+    let Stored { authority, leaf, trust, .. } = world.stored.clone();
+    world.now += DAY;
+    world.run(true, |_| {});
+    world.retire_leaf();
+    (world.stored.authority, world.stored.leaf, world.stored.trust) = (authority, leaf, trust);
+    assert_eq!(world.run(false, |_| {}), "ca.crt");
+    world.assert_trusted(0);
 }
 
 #[test]
