@@ -11,6 +11,9 @@ pub(crate) enum What {
     /// Print the CRDs of the federation kinds that hyperfed owns
     Crds,
 
+    /// Print the CRDs of the ten default federated kinds, such as FederatedDeployment
+    Types,
+
     /// Print a validating and a mutating webhook configuration, both named hyperfed
     #[command(group = ArgGroup::new("endpoint").required(true))]
     Webhooks {
@@ -32,6 +35,7 @@ impl What {
     pub(crate) fn render(self) -> anyhow::Result<String> {
         match self {
             Self::Crds => manifests::crds(),
+            Self::Types => manifests::types(),
             Self::Webhooks { url, service, ca_file } => {
                 let read = |path: PathBuf| fs::read(&path).with_context(|| format!("cannot read {}", path.display()));
                 let endpoint = url.or(service).context("give --url or --service")?;

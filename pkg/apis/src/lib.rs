@@ -8,6 +8,7 @@ pub mod cluster;
 pub mod config;
 pub mod duration;
 mod failure;
+pub mod federated_type;
 pub mod names;
 pub mod selector;
 pub mod type_config;

@@ -1,0 +1,122 @@
+//! The schema that every federated kind shares. It accepts whatever KubeFed's did.
+
+use k8s_openapi::apiextensions_apiserver::pkg::apis::apiextensions::v1::{
+    JSONSchemaProps as Schema, JSONSchemaPropsOrArray, JSONSchemaPropsOrBool,
+};
+
+/// A property's name, its schema, and its description or "".
+type Field = (&'static str, Schema, &'static str);
+
+pub(super) fn root(retain_replicas: bool) -> Schema {
+    let mut spec = vec![
+        ("template", open(of("object")), "The object to create in each cluster, without its name and namespace."),
+        ("placement", placement(), "The clusters that get a copy."),
+        ("overrides", list(cluster_overrides()), "Changes to the copies in single clusters."),
+    ];
+    if retain_replicas {
+        spec.push(("retainReplicas", of("boolean"), "Leave each existing copy's spec.replicas as it is."));
+    }
+    let fields = [
+        ("apiVersion", string(), ""),
+        ("kind", string(), ""),
+        ("metadata", of("object"), ""),
+        ("spec", object(&[], spec), "What to propagate, and where."),
+        ("status", status(), "How propagation went."),
+    ];
+    described(object(&["spec"], fields), "An object that is kept in several member clusters.")
+}
+
+fn placement() -> Schema {
+    let requirement = [
+        ("key", string(), "A label's key."),
+        ("operator", string(), "In, NotIn, Exists or DoesNotExist."),
+        ("values", list(string()), "For In and NotIn."),
+    ];
+    let labels = Schema { additional_properties: Some(JSONSchemaPropsOrBool::Schema(string().into())), ..of("object") };
+    let selector = [
+        ("matchLabels", labels, "Labels that a cluster must have."),
+        ("matchExpressions", list(object(&["key", "operator"], requirement)), "Tests that its labels must pass."),
+    ];
+    let toleration = [
+        ("key", string(), "The taint's key. Empty, with Exists, matches every key."),
+        ("operator", string(), "Equal, the default, or Exists."),
+        ("value", string(), "The taint's value, for Equal."),
+        ("effect", string(), "NoSchedule or NoExecute. Empty matches both."),
+    ];
+    let fields = [
+        (
+            "clusters",
+            list(object(&["name"], [("name", string(), "")])),
+            "By name. Even if empty, it beats the selector.",
+        ),
+        ("clusterSelector", object(&[], selector), "By label. An empty selector takes every cluster."),
+        ("tolerations", list(object(&[], toleration)), "The taints that do not keep this object out of a cluster."),
+    ];
+    object(&[], fields)
+}
+
+fn cluster_overrides() -> Schema {
+    let op = Schema { pattern: Some("^(add|remove|replace)?$".to_owned()), ..string() };
+    let operation = [
+        ("op", op, "add, remove, or replace, the default."),
+        ("path", string(), "A JSON pointer, such as /spec/replicas."),
+        ("value", open(Schema::default()), "For add and replace."),
+    ];
+    let fields = [
+        ("clusterName", string(), "The cluster whose copy is changed."),
+        ("clusterOverrides", list(object(&["path"], operation)), "A JSON patch."),
+    ];
+    object(&[], fields)
+}
+
+fn status() -> Schema {
+    let formatted = |type_, format: &str| Schema { format: Some(format.to_owned()), ..of(type_) };
+    let condition = [
+        ("type", string(), "Propagation."),
+        ("status", string(), "True or False."),
+        ("reason", string(), "The cause of a failure, in one word."),
+        ("lastTransitionTime", formatted("string", "date-time"), "When the status or the reason last changed."),
+        ("lastUpdateTime", formatted("string", "date-time"), "When either of them or the clusters last changed."),
+    ];
+    let cluster = [
+        ("name", string(), ""),
+        ("status", string(), "What is amiss, in one word. Absent if all is well."),
+        ("message", string(), "What is amiss, for people."),
+        ("remoteStatus", open(of("object")), "The status of the copy, where that is collected."),
+    ];
+    let fields = [
+        ("observedGeneration", formatted("integer", "int64"), "The generation that this status describes."),
+        ("conditions", list(object(&["type", "status"], condition)), "The outcome over all clusters."),
+        ("clusters", list(object(&["name"], cluster)), "The outcome in each cluster."),
+    ];
+    object(&[], fields)
+}
+
+fn of(type_: &str) -> Schema {
+    Schema { type_: Some(type_.to_owned()), ..Schema::default() }
+}
+
+fn string() -> Schema {
+    of("string")
+}
+
+fn open(schema: Schema) -> Schema {
+    Schema { x_kubernetes_preserve_unknown_fields: Some(true), ..schema }
+}
+
+fn list(item: Schema) -> Schema {
+    Schema { items: Some(JSONSchemaPropsOrArray::Schema(item.into())), ..of("array") }
+}
+
+fn object(required: &[&str], fields: impl IntoIterator<Item = Field>) -> Schema {
+    let properties = fields.into_iter().map(|(name, schema, text)| (name.to_owned(), described(schema, text)));
+    Schema {
+        properties: Some(properties.collect()),
+        required: (!required.is_empty()).then(|| required.iter().map(|&name| name.to_owned()).collect()),
+        ..of("object")
+    }
+}
+
+fn described(schema: Schema, text: &str) -> Schema {
+    Schema { description: (!text.is_empty()).then(|| text.to_owned()), ..schema }
+}
