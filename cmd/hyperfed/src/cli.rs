@@ -9,7 +9,7 @@ use std::{
 
 use clap::{Arg, ArgAction, Command, CommandFactory, FromArgMatches, Parser, Subcommand};
 
-use crate::{ca_bootstrap, logging, manifests, symlinks, webhook};
+use crate::{ca_bootstrap, controller_manager, logging, manifests, symlinks, webhook};
 
 const COMPLETIONS: &str = "completions";
 
@@ -38,6 +38,9 @@ enum Role {
     #[command(visible_alias = "webhook")]
     AdmissionWebhook(Box<webhook::Flags>),
 
+    /// Probe member clusters and propagate federated objects, in place of KubeFed
+    ControllerManager(Box<controller_manager::Flags>),
+
     /// Make or renew the webhook's certificate and fill each caBundle; safe to repeat
     CaBootstrap(Box<ca_bootstrap::Flags>),
 
@@ -62,6 +65,7 @@ pub(crate) fn run(mut arguments: Vec<OsString>) -> anyhow::Result<()> {
     match cli.role {
         _ if cli.make_symlinks => symlinks::make(&roles),
         Some(Role::AdmissionWebhook(flags)) => block_on(flags.run()),
+        Some(Role::ControllerManager(flags)) => block_on(flags.run()),
         Some(Role::CaBootstrap(flags)) => block_on(flags.run()),
         Some(Role::Manifests(what)) => print(what.render()?.as_bytes()),
         Some(Role::Completions { shell }) => {

@@ -1,8 +1,10 @@
 //! hyperfed: one binary, whose role is its base name or else its first argument.
 
+mod address;
 mod ca_bootstrap;
 mod cli;
 mod connection;
+mod controller_manager;
 mod logging;
 mod manifests;
 mod rule_flags;

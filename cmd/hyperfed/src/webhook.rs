@@ -1,7 +1,7 @@
 //! The flags of `admission-webhook`.
 
 use std::{
-    net::{IpAddr, Ipv4Addr, SocketAddr, TcpListener},
+    net::{IpAddr, Ipv4Addr, TcpListener},
     num::NonZeroUsize,
     path::PathBuf,
     thread,
@@ -12,6 +12,7 @@ use clap::Args;
 use hyperfed_admission::{Config, Listen, Stop};
 
 use crate::{
+    address::{OptionalAddress, optional_address},
     cli, connection, rule_flags,
     signals::{self, Signal},
 };
@@ -63,20 +64,6 @@ pub(crate) struct Flags {
 
     #[command(flatten)]
     rules: rule_flags::Flags,
-}
-
-#[derive(Clone, Copy)]
-struct OptionalAddress(Option<Listen>);
-
-fn optional_address(text: &str) -> Result<OptionalAddress, &'static str> {
-    let on = |ip, port: &str| port.parse().ok().map(|port| Listen { ip, port });
-    let listen = match text.split_once(':') {
-        None if matches!(text, "" | "0") => return Ok(OptionalAddress(None)),
-        Some(("", port)) => on(None, port),
-        Some(("localhost", port)) => on(Some(Ipv4Addr::LOCALHOST.into()), port),
-        _ => text.parse().ok().map(|address: SocketAddr| Listen { ip: Some(address.ip()), port: address.port() }),
-    };
-    listen.map(|listen| OptionalAddress(Some(listen))).ok_or("must be :PORT, IP:PORT or 0")
 }
 
 impl Flags {

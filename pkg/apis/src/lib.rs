@@ -10,6 +10,8 @@ pub mod duration;
 mod failure;
 pub mod federated_type;
 pub mod names;
+pub mod propagated_version;
+pub mod scheduling;
 pub mod selector;
 pub mod type_config;
 mod words;
@@ -21,10 +23,13 @@ pub use words::{Scope, Switch, Word};
 
 /// The CRD of every kind that hyperfed owns.
 pub fn crds() -> Vec<CustomResourceDefinition> {
-    vec![
+    let mut crds = vec![
         cluster::FederatedCluster::crd(),
         type_config::FederatedTypeConfig::crd(),
         cluster::KubeFedCluster::crd(),
         config::KubeFedConfig::crd(),
-    ]
+        scheduling::ReplicaSchedulingPreference::crd(),
+    ];
+    crds.extend(propagated_version::crds());
+    crds
 }

@@ -1,7 +1,11 @@
 //! Label selectors, with their syntax checked.
 
-use std::{collections::BTreeMap, str::FromStr};
+use std::{
+    collections::{BTreeMap, BTreeSet},
+    str::FromStr,
+};
 
+use k8s_openapi::apimachinery::pkg::apis::meta::v1::LabelSelector;
 use kube::core::{Expression, SelectorExt};
 
 use crate::names::Syntax;
@@ -42,6 +46,36 @@ impl Selector {
             | Expression::Exists(key)
             | Expression::DoesNotExist(key) => key.as_str(),
         })
+    }
+}
+
+impl TryFrom<&LabelSelector> for Selector {
+    type Error = BadSelector;
+
+    fn try_from(selector: &LabelSelector) -> Result<Self, BadSelector> {
+        let (as_key, as_value) = (
+            |text: &str| checked("key", Syntax::LabelKey, text),
+            |text: &String| checked("value", Syntax::LabelValue, text),
+        );
+        let equalities = selector
+            .match_labels
+            .iter()
+            .flatten()
+            .map(|(key, value)| Ok(Expression::Equal(as_key(key)?, as_value(value)?)));
+        let expressions = selector.match_expressions.iter().flatten().map(|each| {
+            let (key, values) =
+                (as_key(&each.key)?, each.values.iter().flatten().map(as_value).collect::<Result<BTreeSet<_>, _>>()?);
+            match (&*each.operator, values.is_empty()) {
+                ("In", false) => Ok(Expression::In(key, values)),
+                ("NotIn", false) => Ok(Expression::NotIn(key, values)),
+                ("Exists", true) => Ok(Expression::Exists(key)),
+                ("DoesNotExist", true) => Ok(Expression::DoesNotExist(key)),
+                _ => Err(BadSelector(format!(
+                    "{key} needs In or NotIn with values, or Exists or DoesNotExist with none"
+                ))),
+            }
+        });
+        equalities.chain(expressions).collect::<Result<_, _>>().map(Self)
     }
 }
 

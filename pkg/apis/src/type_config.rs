@@ -54,6 +54,13 @@ pub struct ApiResource {
     pub scope: Scope,
 }
 
+impl ApiResource {
+    /// The group and version, as in a manifest.
+    pub fn api_version(&self) -> String {
+        if self.group.is_empty() { self.version.clone() } else { format!("{}/{}", self.group, self.version) }
+    }
+}
+
 /// What the controller manager has made of a type config.
 #[derive(Clone, Debug, PartialEq, Deserialize, Serialize, JsonSchema)]
 #[serde(rename_all = "camelCase")]
@@ -66,6 +73,9 @@ pub struct FederatedTypeConfigStatus {
     /// Running or NotRunning: whether members' status is being collected.
     #[serde(skip_serializing_if = "Option::is_none")]
     pub status_controller: Option<ControllerState>,
+    /// Why the type cannot be propagated, if it cannot.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub message: Option<String>,
 }
 
 words! {

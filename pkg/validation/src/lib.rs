@@ -7,6 +7,7 @@
 //! [`KINDS`] is the one table of what is guarded. Reading a review takes one pass over its bytes and keeps only the
 //! fields that the kind's rules read. What the rules need to know of the cluster comes through [`Facts`].
 
+mod admit;
 mod facts;
 mod faults;
 mod federation;
@@ -21,6 +22,7 @@ mod settings;
 mod verdict;
 mod view;
 
+pub use admit::admit;
 pub use facts::{EmptyCluster, Facts, Lookup, Owner, OwnerKey, Unanswered, Wanted};
 pub use faults::{Cause, Causes, Reason};
 pub use frameworks::{ExternalFramework, Framework, UnknownFramework};

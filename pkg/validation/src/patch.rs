@@ -29,6 +29,15 @@ impl Patch {
         self.steps.len()
     }
 
+    /// Every step adds a key to an object that is there.
+    pub(crate) fn apply(self, object: &mut Value) {
+        for Step::Add { path, value } in self.steps {
+            let (parent, key) = path.rsplit_once('/').unwrap_or_default();
+            let parent = object.pointer_mut(parent).and_then(Value::as_object_mut);
+            parent.map(|parent| parent.insert(key.replace("~1", "/").replace("~0", "~"), value));
+        }
+    }
+
     /// Sets the field at `path`, of whose leading keys `existing` are in the object. The other parents are created:
     /// an API server fails the whole request over a missing one.
     pub(crate) fn set(&mut self, path: &[&str], existing: usize, value: impl Into<Value>) {

@@ -1,0 +1,42 @@
+//! Writes that nobody waits for. They are made in the lulls of propagation, never ahead of it.
+
+mod events;
+mod versions;
+
+use std::{sync::Arc, time::Duration};
+
+pub(crate) use events::Events;
+use tokio::time::{Instant, sleep};
+pub(crate) use versions::Versions;
+
+use crate::hub::Hub;
+
+/// Propagation that has written nothing to the hub for this long is in a lull.
+const LULL: Duration = Duration::from_millis(250);
+/// With no lull for this long, a batch is written anyway.
+const MAX_LAG: Duration = Duration::from_secs(20);
+const BATCH: usize = 4;
+
+pub(crate) async fn keep_writing(hub: Arc<Hub>) {
+    let mut last_lull = Instant::now();
+    loop {
+        let in_lull = hub.gate.idle_for() >= LULL;
+        if in_lull {
+            last_lull = Instant::now();
+        }
+        let may_write = in_lull || last_lull.elapsed() > MAX_LAG;
+        if !(may_write && write_batch(&hub).await && in_lull) {
+            sleep(LULL / 2).await;
+        }
+    }
+}
+
+/// Gives whether there was anything to write.
+pub(crate) async fn write_batch(hub: &Hub) -> bool {
+    let one = async || {
+        let (version, event) =
+            tokio::join!(hub.versions.write_one(&hub.side_gate), hub.events.write_one(&hub.side_gate));
+        version || event
+    };
+    futures::future::join_all((0..BATCH).map(|_| one())).await.contains(&true)
+}

@@ -1,0 +1,107 @@
+//! The records of what was written: kept in memory, and stored as PropagatedVersions for the next process.
+
+use std::collections::{BTreeMap, HashMap};
+
+use futures::StreamExt;
+use http::Method;
+use hyperfed_apis::propagated_version::VersionStatus;
+use hyperfed_federation::versions::Record;
+use kube::{ResourceExt, api::DynamicObject};
+use parking_lot::Mutex;
+use serde::Deserialize;
+use serde_json::{Value, json};
+
+use crate::{
+    gate::{Failure, Gate},
+    resource::{Key, Resource},
+    watch::{self, Change},
+};
+
+#[derive(Default)]
+pub(crate) struct Versions {
+    /// By the UID of the federated object.
+    records: Mutex<HashMap<String, Record>>,
+    /// The owner of each PropagatedVersion that is behind its record.
+    unwritten: Mutex<BTreeMap<Key, Owner>>,
+}
+
+struct Owner {
+    resource: Resource,
+    name: String,
+    uid: String,
+}
+
+fn resource(namespaced: bool) -> Resource {
+    let (kind, plural) = if namespaced {
+        ("PropagatedVersion", "propagatedversions")
+    } else {
+        ("ClusterPropagatedVersion", "clusterpropagatedversions")
+    };
+    Resource::new("core.kubefed.io/v1alpha1", kind, plural)
+}
+
+impl Versions {
+    /// Reads what an earlier process stored. They are only a cache, so a kind that cannot be had counts as empty.
+    pub(crate) async fn load(&self, gate: &Gate, scope: &str) {
+        for namespaced in [true, false].into_iter().filter(|&namespaced| namespaced || scope.is_empty()) {
+            let mut changes = watch::changes(resource(namespaced).api(&gate.client, scope), "");
+            let stored = loop {
+                match changes.next().await {
+                    Some(Change::Listed(objects)) => break objects,
+                    Some(Change::Failed(failure)) if !matches!(failure.code(), Some(403 | 404)) => {
+                        log::warn!("cannot list PropagatedVersions: {failure}");
+                    }
+                    _ => break BTreeMap::new(),
+                }
+            };
+            self.records.lock().extend(stored.values().filter_map(|object| {
+                let status = VersionStatus::deserialize(object.data.get("status")?).ok()?;
+                Some((object.owner_references().first()?.uid.clone(), status.into()))
+            }));
+        }
+    }
+
+    pub(crate) fn get(&self, owner: &DynamicObject) -> Record {
+        owner.metadata.uid.as_ref().and_then(|uid| self.records.lock().get(uid).cloned()).unwrap_or_default()
+    }
+
+    pub(crate) fn put(&self, resource: &Resource, target_kind: &str, owner: &DynamicObject, record: Record) {
+        let (name, uid) = (owner.name_any(), owner.uid().unwrap_or_default());
+        let key = (owner.namespace().unwrap_or_default(), format!("{}-{name}", target_kind.to_ascii_lowercase()));
+        self.records.lock().insert(uid.clone(), record);
+        self.unwritten.lock().insert(key, Owner { resource: resource.clone(), name, uid });
+    }
+
+    /// The stored one goes with its owner.
+    pub(crate) fn forget(&self, owner: &DynamicObject) {
+        owner.metadata.uid.as_ref().map(|uid| self.records.lock().remove(uid));
+    }
+
+    /// Gives whether there was one.
+    pub(super) async fn write_one(&self, gate: &Gate) -> bool {
+        let Some((key, owner)) = self.unwritten.lock().pop_first() else { return false };
+        let Some(record) = self.records.lock().get(&owner.uid).cloned() else { return true };
+        let resource = resource(!key.0.is_empty());
+        let (path, status) =
+            (format!("{}/status", resource.path(&key)), json!({"status": VersionStatus::from(record)}));
+        let write = async {
+            match gate.write(Method::PATCH, &path, &status).await {
+                Err(Failure::Refused { code: 404, .. }) => {}
+                other => return other,
+            }
+            gate.write(Method::POST, &resource.collection(&key.0), &owner.owning(&resource, &key.1)).await?;
+            gate.write(Method::PATCH, &path, &status).await
+        };
+        if let Err(failure) = write.await {
+            log::debug!(namespace = key.0.as_str(), name = key.1.as_str(); "cannot store a version: {failure}");
+        }
+        true
+    }
+}
+
+impl Owner {
+    fn owning(&self, resource: &Resource, name: &str) -> Value {
+        let owner = json!({"apiVersion": self.resource.api_version, "kind": self.resource.kind, "name": self.name, "uid": self.uid});
+        json!({"apiVersion": resource.api_version, "kind": resource.kind, "metadata": {"name": name, "ownerReferences": [owner]}})
+    }
+}

@@ -1,0 +1,117 @@
+//! From the results of probes to a member's conditions.
+
+use hyperfed_apis::cluster::{ClusterAspect, ClusterCondition, ConditionStatus};
+use jiff::Timestamp;
+use k8s_openapi::apimachinery::pkg::apis::meta::v1::Time;
+
+use crate::config::Probe;
+
+#[derive(Clone, Debug, PartialEq)]
+pub(super) enum Finding {
+    Ready,
+    /// It answers, but not with `ok`.
+    NotReady,
+    Offline(String),
+    Malformed(String),
+}
+
+/// Publishes a change of readiness only after enough results in a row.
+pub(super) struct Damper {
+    pub(super) published: Option<Finding>,
+    contrary: i64,
+}
+
+impl Damper {
+    /// A new leader goes on from what the last one published.
+    pub(super) fn starting_from(stored: &[ClusterCondition]) -> Self {
+        let holds = |aspect| stored.iter().find(|each| each.aspect == aspect && each.status == ConditionStatus::True);
+        let offline =
+            holds(ClusterAspect::Offline).map(|_| Finding::Offline("it did not answer the last leader".to_owned()));
+        Self { published: holds(ClusterAspect::Ready).map(|_| Finding::Ready).or(offline), contrary: 0 }
+    }
+
+    pub(super) fn observe(&mut self, finding: Finding, settings: &Probe) -> &Finding {
+        let needed = match (&self.published, &finding) {
+            (None | Some(Finding::Malformed(_)), _)
+            | (_, Finding::Malformed(_))
+            | (Some(Finding::Ready), Finding::Ready) => 1,
+            (Some(Finding::Ready), _) => settings.failure_threshold,
+            (_, Finding::Ready) => settings.success_threshold,
+            _ => 1,
+        };
+        self.contrary += 1;
+        if self.contrary >= needed {
+            (self.published, self.contrary) = (None, 0);
+        }
+        self.published.get_or_insert(finding)
+    }
+}
+
+impl Finding {
+    /// The `state` label of the metric.
+    pub(super) fn state(&self) -> &'static str {
+        match self {
+            Self::Ready => "ready",
+            Self::NotReady | Self::Malformed(_) => "notready",
+            Self::Offline(_) => "offline",
+        }
+    }
+
+    pub(super) fn conditions(&self, before: &[ClusterCondition], now: Timestamp) -> Vec<ClusterCondition> {
+        use {
+            ClusterAspect as Aspect,
+            ConditionStatus::{False, True},
+        };
+        let condition = |aspect, status, reason: &str, message: &str| {
+            let unchanged = before.iter().find(|old| old.aspect == aspect && old.status == status);
+            ClusterCondition {
+                aspect,
+                status,
+                last_probe_time: Time(now),
+                last_transition_time: unchanged.and_then(|old| old.last_transition_time.clone()).or(Some(Time(now))),
+                reason: Some(reason.to_owned()),
+                message: Some(message.to_owned()),
+            }
+        };
+        let broken = |aspect, reason, message: String| {
+            vec![condition(aspect, True, reason, &message), condition(Aspect::Ready, False, reason, &message)]
+        };
+        match self {
+            Self::Ready => vec![condition(Aspect::Ready, True, "ClusterReady", "/healthz responded with ok")],
+            Self::NotReady => vec![
+                condition(Aspect::Ready, False, "ClusterNotReady", "/healthz responded without ok"),
+                condition(Aspect::Offline, False, "ClusterReachable", "cluster is reachable"),
+            ],
+            Self::Offline(cause) => {
+                broken(Aspect::Offline, "ClusterNotReachable", format!("cluster is not reachable: {cause}"))
+            }
+            Self::Malformed(cause) => broken(
+                Aspect::ConfigMalformed,
+                "ClusterConfigMalformed",
+                format!("cluster's configuration may be malformed: {cause}"),
+            ),
+        }
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use std::time::Duration;
+
+    use super::*;
+
+    #[test]
+    fn only_results_in_a_row_flip_a_cluster() {
+        let settings =
+            Probe { period: Duration::ZERO, timeout: Duration::ZERO, failure_threshold: 3, success_threshold: 2 };
+        let stored_ready = Finding::Ready.conditions(&[], Timestamp::UNIX_EPOCH);
+        for (stored, results, expected) in [(&[][..], "-+-++", "----+"), (&stored_ready, "--+--+---+", "++++++++--")] {
+            let mut damper = Damper::starting_from(stored);
+            let published = results.chars().map(|result| {
+                let finding = if result == '+' { Finding::Ready } else { Finding::NotReady };
+                if *damper.observe(finding, &settings) == Finding::Ready { '+' } else { '-' }
+            });
+            assert_eq!(String::from_iter(published), expected);
+        }
+    }
+}

@@ -1,0 +1,187 @@
+//! Probing one member for as long as it is registered.
+
+use std::{collections::BTreeSet, sync::Arc};
+
+use http::Method;
+use hyperfed_apis::cluster::{ClusterStatus, KubeFedClusterSpec};
+use jiff::Timestamp;
+use k8s_openapi::api::core::v1::Secret;
+use kube::{Api, Client, ResourceExt, api::ListParams};
+use serde::Deserialize;
+use serde_json::{Value, json};
+use tokio::time::{Instant, MissedTickBehavior, interval, timeout};
+
+use super::{
+    Reach, connect,
+    health::{Damper, Finding},
+};
+use crate::{
+    gate::{Failure, Gate},
+    hub::Hub,
+    resource::{Resource, key_of},
+    watch::Object,
+};
+
+/// What any one member is asked to do at once.
+const MEMBER_IN_FLIGHT: usize = 16;
+const PROBES_PER_SURVEY: u64 = 6;
+const ZONE: &str = "topology.kubernetes.io/zone";
+const REGION: &str = "topology.kubernetes.io/region";
+const MAX_ZONES: usize = 32;
+
+pub(super) struct Report {
+    pub(super) reach: Reach,
+    pub(super) state: &'static str,
+}
+
+pub(super) struct Probe {
+    hub: Arc<Hub>,
+    resource: Resource,
+    object: Object,
+    status: ClusterStatus,
+    damper: Damper,
+    /// The token in use, and the way to the member that was built with it.
+    connection: Option<(Vec<u8>, Arc<Gate>)>,
+}
+
+impl Probe {
+    /// After a change of its spec, what was found of a member before says nothing.
+    pub(super) fn new(hub: Arc<Hub>, resource: Resource, object: Object, trust_stored: bool) -> Self {
+        let status =
+            object.data.get("status").and_then(|status| ClusterStatus::deserialize(status).ok()).unwrap_or_default();
+        let damper = Damper::starting_from(if trust_stored { &status.conditions } else { &[] });
+        Self { hub, resource, object, status, damper, connection: None }
+    }
+
+    pub(super) async fn run(mut self, access: Result<KubeFedClusterSpec, String>, report: impl Fn(Report)) {
+        let hub = self.hub.clone();
+        let settings = &hub.config.probe;
+        let mut ticks = interval(settings.period);
+        ticks.set_missed_tick_behavior(MissedTickBehavior::Delay);
+        for round in 0.. {
+            ticks.tick().await;
+            let gate = match &access {
+                Ok(access) => self.connect(access).await,
+                Err(cause) => Err(Some(cause.clone())),
+            };
+            let finding = match &gate {
+                Ok(gate) => {
+                    let started = Instant::now();
+                    let finding = timeout(settings.timeout, ask(&gate.client)).await;
+                    hub.metrics.probe_time.observe(started.elapsed().as_secs_f64());
+                    finding.unwrap_or(Finding::Offline(Failure::TimedOut.to_string()))
+                }
+                Err(Some(cause)) => Finding::Malformed(cause.clone()),
+                Err(None) => continue,
+            };
+            let (answered, before) = (finding == Finding::Ready, self.damper.published.clone());
+            let published = self.damper.observe(finding, settings).clone();
+            let gate = gate.ok().filter(|_| published == Finding::Ready);
+            report(Report { reach: gate.clone().map_or(Reach::NotReady, Reach::Ready), state: published.state() });
+
+            if gate.is_none() && before == Some(Finding::Ready) {
+                // What is queued for it would take a timeout each, and be stale by then.
+                self.connection.take().inspect(|(_, gate)| gate.close());
+            }
+
+            let changed = before.as_ref() != Some(&published);
+            if changed {
+                self.announce(&published);
+            }
+            match gate {
+                Some(gate) if answered && (changed || round % PROBES_PER_SURVEY == 0) => {
+                    _ = timeout(settings.timeout, self.survey(&gate.client)).await;
+                }
+                Some(_) => {}
+                None => self.status.kubernetes_version = None,
+            }
+            self.status.conditions = published.conditions(&self.status.conditions, Timestamp::now());
+            self.store().await;
+        }
+    }
+
+    /// Reads the Secret each time, since KubeFed's rights allow no watch. `Err(None)` if the hub did not answer.
+    async fn connect(&mut self, access: &KubeFedClusterSpec) -> Result<Arc<Gate>, Option<String>> {
+        let (hub, name) = (&self.hub, &access.secret_ref.name);
+        let token =
+            match hub.side_gate.get::<Secret>(&format!("/api/v1/namespaces/{}/secrets/{name}", hub.namespace)).await {
+                Ok(Some(secret)) => secret.data.unwrap_or_default().remove("token").unwrap_or_default().0,
+                Ok(None) => return Err(Some(format!("there is no Secret {name}"))),
+                Err(failure) if failure.code() == Some(403) => return Err(Some(failure.to_string())),
+                Err(_) => return self.connection.as_ref().map(|(_, gate)| gate.clone()).ok_or(None),
+            };
+        if let Some((_, gate)) = self.connection.as_ref().filter(|(known, _)| *known == token) {
+            return Ok(gate.clone());
+        }
+        let started = Instant::now();
+        let client = connect::client(access, &token).map_err(|error| format!("{error:#}"))?;
+        hub.metrics.connection_time.observe(started.elapsed().as_secs_f64());
+        let gate = Arc::new(Gate::new(client, MEMBER_IN_FLIGHT, Some(hub.mandate.clone())));
+        self.connection = Some((token, gate.clone()));
+        Ok(gate)
+    }
+
+    fn announce(&self, finding: &Finding) {
+        log::info!(cluster = self.object.name_any().as_str(), state = finding.state(); "a member's health changed");
+        let warn = |reason, cause: &String| self.hub.events.warn(&self.resource, &self.object, reason, cause.clone());
+        match finding {
+            Finding::Offline(cause) => warn("RetrievingClusterHealthFailed", cause),
+            Finding::Malformed(cause) => warn("MalformedClusterConfig", cause),
+            Finding::Ready | Finding::NotReady => {}
+        }
+    }
+
+    /// The version and the zones, as far as they can be had.
+    async fn survey(&mut self, client: &Client) -> Option<()> {
+        let version: Value = client.request(http::Request::get("/version").body(Vec::new()).ok()?).await.ok()?;
+        self.status.kubernetes_version = version.get("gitVersion").and_then(Value::as_str).map(str::to_owned);
+
+        // One node of each zone, and not a list of thousands.
+        let (nodes, mut zones, mut region) =
+            (Api::<k8s_openapi::api::core::v1::Node>::all(client.clone()), BTreeSet::<String>::new(), None);
+        while zones.len() < MAX_ZONES {
+            let known = Vec::from_iter(zones.iter().map(String::as_str)).join(",");
+            let unseen = ListParams::default().labels(&format!("{ZONE},{ZONE} notin ({known})")).limit(1);
+            let Some(node) = nodes.list_metadata(&unseen).await.ok()?.items.pop() else { break };
+            region = region.or(node.labels().get(REGION).cloned());
+            if !zones.insert(node.labels().get(ZONE)?.clone()) {
+                break;
+            }
+        }
+        (self.status.zones, self.status.region) = (zones.into_iter().collect(), region);
+        Some(())
+    }
+
+    async fn store(&self) {
+        let ClusterStatus { conditions, kubernetes_version, zones, region } = &self.status;
+        // The nulls remove what is no longer so.
+        let zones = (!zones.is_empty()).then_some(zones);
+        let status = json!({"conditions": conditions, "kubernetesVersion": kubernetes_version, "zones": zones, "region": region});
+        let path = format!("{}/status", self.resource.path(&key_of(&self.object)));
+        let patch = json!({"metadata": {"uid": self.object.uid()}, "status": status});
+        if let Err(failure) = self.hub.side_gate.write(Method::PATCH, &path, &patch).await {
+            log::warn!(cluster = self.object.name_any().as_str(); "cannot store a member's health: {failure}");
+        }
+    }
+}
+
+/// Not through the gate: a probe must not queue behind propagation.
+async fn ask(client: &Client) -> Finding {
+    let get = async |path| {
+        let request = http::Request::get(path).body(Vec::new()).map_err(|error| Failure::Other(error.to_string()))?;
+        client.request_text(request).await.map_err(|error| Failure::from(&error))
+    };
+    let answer = match get("/readyz").await {
+        // KubeFed's role in a member may name /healthz alone.
+        Err(Failure::Refused { code: 403 | 404, .. }) => get("/healthz").await,
+        other => other,
+    };
+    match answer {
+        Ok(body) if body.trim().eq_ignore_ascii_case("ok") => Finding::Ready,
+        Ok(_) => Finding::NotReady,
+        Err(Failure::Refused { code: 401, .. }) => Finding::Offline("it refuses the token (HTTP 401)".to_owned()),
+        // Not the body: whoever registers a cluster chooses the URL, and must not get to read what is there.
+        Err(Failure::Refused { code, .. }) => Finding::Offline(format!("it answers its health check with HTTP {code}")),
+        Err(failure) => Finding::Offline(failure.to_string()),
+    }
+}

@@ -1,0 +1,110 @@
+//! The KubeFedConfig, read once and defaulted in process, so that starting needs no webhook.
+
+use std::time::Duration;
+
+use anyhow::{Context, anyhow};
+use http::Method;
+use hyperfed_apis::{
+    Scope, Switch, Word,
+    config::{Feature, KubeFedConfig, KubeFedConfigSpec, ResourceLock},
+    duration,
+};
+use serde::Deserialize;
+use serde_json::{Value, json};
+
+use crate::{Options, gate::Gate, resource::Resource};
+
+const NAME: &str = "kubefed";
+
+pub(crate) struct Config {
+    /// Of the stored object; empty for a file.
+    pub(crate) uid: String,
+    pub(crate) namespaced: bool,
+    pub(crate) election: Election,
+    pub(crate) probe: Probe,
+    pub(crate) adopt: bool,
+    features: Vec<Feature>,
+}
+
+#[derive(Clone, Copy)]
+pub(crate) struct Election {
+    pub(crate) lock: ResourceLock,
+    pub(crate) lease: Duration,
+    pub(crate) renew_deadline: Duration,
+    pub(crate) retry: Duration,
+}
+
+pub(crate) struct Probe {
+    pub(crate) period: Duration,
+    pub(crate) timeout: Duration,
+    pub(crate) failure_threshold: i64,
+    pub(crate) success_threshold: i64,
+}
+
+impl Config {
+    pub(crate) fn has(&self, feature: Feature) -> bool {
+        self.features.contains(&feature)
+    }
+
+    pub(crate) async fn load(gate: &Gate, options: &Options) -> anyhow::Result<Self> {
+        let resource = Resource::of::<KubeFedConfig>();
+        let mut stored = match &options.config {
+            Some(given) => Some(given.clone()),
+            None => {
+                let path = resource.path(&(options.namespace.clone(), NAME.to_owned()));
+                gate.get(&path).await.context("cannot read the KubeFedConfig")?
+            }
+        };
+        let mut spec = stored.as_ref().and_then(|object| object.get("spec")?.as_object().cloned()).unwrap_or_default();
+        if let Some(scope) = options.scope.or(stored.is_none().then_some(Scope::Cluster)) {
+            let overruled = spec.insert("scope".to_owned(), scope.word().into()).filter(|old| old != scope.word());
+            overruled.inspect(|old| log::warn!("DEFAULT_KUBEFED_SCOPE overrules the KubeFedConfig's scope, {old}"));
+        }
+        if let Some(Value::Array(gates)) = spec.get_mut("featureGates") {
+            gates.retain(|gate| {
+                let name = gate.get("name").and_then(Value::as_str).unwrap_or_default();
+                if !Feature::WORDS.contains(&name) {
+                    log::warn!(name; "ignoring a feature gate that is retired or unknown");
+                }
+                Feature::WORDS.contains(&name)
+            });
+        }
+        let object = json!({"apiVersion": resource.api_version, "kind": resource.kind, "metadata": {"name": NAME}, "spec": spec});
+        let object =
+            hyperfed_validation::admit(object).map_err(|cause| anyhow!("the KubeFedConfig is invalid: {cause}"))?;
+        if stored.is_none() {
+            match gate.call(Method::POST, &resource.collection(&options.namespace), &object).await {
+                Ok(created) => stored = Some(created),
+                Err(failure) => log::warn!("using the defaults, which cannot be stored as a KubeFedConfig: {failure}"),
+            }
+        }
+        let uid =
+            stored.as_ref().and_then(|object| object.pointer("/metadata/uid")?.as_str()).unwrap_or_default().to_owned();
+        let spec = KubeFedConfigSpec::deserialize(object.get("spec").unwrap_or(&Value::Null))?;
+        Self::from_defaulted(spec, uid).context("the KubeFedConfig lacks a setting")
+    }
+
+    fn from_defaulted(spec: KubeFedConfigSpec, uid: String) -> Option<Self> {
+        let length = |text: Option<String>| Some(Duration::from_nanos(duration::nanoseconds(&text?)?.try_into().ok()?));
+        let (election, probe) = (spec.leader_elect?, spec.cluster_health_check?);
+        let enabled = spec.feature_gates?.into_iter().filter(|gate| gate.configuration == Switch::Enabled);
+        Some(Self {
+            uid,
+            namespaced: spec.scope == Scope::Namespaced,
+            election: Election {
+                lock: election.resource_lock?,
+                lease: length(election.lease_duration)?,
+                renew_deadline: length(election.renew_deadline)?,
+                retry: length(election.retry_period)?,
+            },
+            probe: Probe {
+                period: length(probe.period)?,
+                timeout: length(probe.timeout)?,
+                failure_threshold: probe.failure_threshold?,
+                success_threshold: probe.success_threshold?,
+            },
+            adopt: spec.sync_controller?.adopt_resources? == Switch::Enabled,
+            features: enabled.map(|gate| gate.name).collect(),
+        })
+    }
+}

@@ -1,0 +1,114 @@
+//! KubeFed's metrics, and the two plain HTTP ports.
+
+use std::{io, net::TcpListener, sync::Arc, time::Duration};
+
+use actix_web::{App, HttpResponse, HttpServer, dev::Server, web};
+use prometheus_client::{
+    encoding::text,
+    metrics::{
+        counter::Counter,
+        family::Family,
+        gauge::Gauge,
+        histogram::{Histogram, exponential_buckets},
+    },
+    registry::Registry,
+};
+
+type Labels<const N: usize> = [(&'static str, String); N];
+type Histograms = Family<Labels<1>, Histogram, fn() -> Histogram>;
+
+const CLUSTER_STATES: [&str; 3] = ["ready", "notready", "offline"];
+
+pub(crate) struct Metrics {
+    registry: Registry,
+    clusters: Family<Labels<2>, Gauge>,
+    pub(crate) joined: Gauge,
+    reconciles: Family<Labels<2>, Counter>,
+    errors: Family<Labels<1>, Counter>,
+    active: Family<Labels<1>, Gauge>,
+    reconcile_time: Histograms,
+    operation_time: Histograms,
+    pub(crate) probe_time: Histogram,
+    pub(crate) connection_time: Histogram,
+}
+
+fn histogram() -> Histogram {
+    Histogram::new(exponential_buckets(0.001, 3.0, 11))
+}
+
+impl Default for Metrics {
+    fn default() -> Self {
+        fn add<M: prometheus_client::registry::Metric + Clone>(
+            registry: &mut Registry,
+            name: &str,
+            help: &str,
+            metric: M,
+        ) -> M {
+            registry.register(name, help, metric.clone());
+            metric
+        }
+        let (mut registry, histograms) = (Registry::default(), || Histograms::new_with_constructor(histogram));
+        let to = &mut registry;
+        Self {
+            clusters: add(to, "kubefedcluster_total", "1 for the state that a member is in", Family::default()),
+            joined: add(to, "joined_cluster_total", "Registered members", Gauge::default()),
+            reconciles: add(to, "controller_runtime_reconcile", "Passes over a federated object", Family::default()),
+            errors: add(to, "controller_runtime_reconcile_errors", "Passes that found a failure", Family::default()),
+            active: add(to, "controller_runtime_active_workers", "Requests under way or queued", Family::default()),
+            reconcile_time: add(to, "controller_runtime_reconcile_time_seconds", "Time to decide", histograms()),
+            operation_time: add(to, "dispatch_operation_duration_seconds", "Time to write a copy", histograms()),
+            probe_time: add(to, "cluster_health_status_duration_seconds", "Time to probe a member", histogram()),
+            connection_time: add(
+                to,
+                "cluster_client_connection_duration_seconds",
+                "Time to make a client",
+                histogram(),
+            ),
+            registry,
+        }
+    }
+}
+
+impl Metrics {
+    /// With no state, the cluster's series go.
+    pub(crate) fn set_cluster(&self, cluster: &str, current: Option<&str>) {
+        for state in CLUSTER_STATES {
+            let labels = [("state", state.to_owned()), ("cluster", cluster.to_owned())];
+            match current {
+                Some(current) => _ = self.clusters.get_or_create(&labels).set((state == current).into()),
+                None => _ = self.clusters.remove(&labels),
+            }
+        }
+    }
+
+    pub(crate) fn count_pass(&self, controller: &str, result: &str, took: Duration) {
+        let label = ("controller", controller.to_owned());
+        self.reconciles.get_or_create(&[label.clone(), ("result", result.to_owned())]).inc();
+        let labels = [label];
+        self.errors.get_or_create(&labels).inc_by((result == "error").into());
+        self.reconcile_time.get_or_create(&labels).observe(took.as_secs_f64());
+    }
+
+    pub(crate) fn active(&self, controller: &str) -> Gauge {
+        self.active.get_or_create_owned(&[("controller", controller.to_owned())])
+    }
+
+    pub(crate) fn time_operation(&self, action: &str, took: Duration) {
+        self.operation_time.get_or_create(&[("action", action.to_owned())]).observe(took.as_secs_f64());
+    }
+
+    /// Answers `/healthz` and `/metrics` on each listener, on standbys too.
+    pub(crate) fn serve(self: Arc<Self>, listeners: Vec<TcpListener>) -> io::Result<Server> {
+        let app = move || {
+            let metrics = self.clone();
+            let scrape = move || {
+                let mut page = String::new();
+                // The classic format, in which a gauge may end in `_total` as KubeFed's do.
+                _ = text::encode_registry(&mut page, &metrics.registry);
+                std::future::ready(HttpResponse::Ok().content_type("text/plain; version=0.0.4").body(page))
+            };
+            App::new().route("/healthz", web::get().to(async || "OK")).route("/metrics", web::get().to(scrape))
+        };
+        Ok(listeners.into_iter().try_fold(HttpServer::new(app).workers(1).disable_signals(), HttpServer::listen)?.run())
+    }
+}

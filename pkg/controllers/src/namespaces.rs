@@ -1,0 +1,72 @@
+//! The placement of each FederatedNamespace, which limits everything in that namespace.
+
+use std::{collections::HashMap, sync::Arc};
+
+use futures::StreamExt;
+use hyperfed_apis::type_config::FederatedTypeConfigSpec;
+use hyperfed_federation::{Federated, placement::Placement};
+use parking_lot::RwLock;
+use tokio::sync::broadcast;
+
+use crate::{
+    hub::Hub,
+    resource::{Resource, key_of},
+    watch::{Change, Object, changes},
+};
+
+pub(crate) struct Namespaces {
+    /// `None` while it cannot be believed: a missing entry means that copies are deleted.
+    placements: RwLock<Option<HashMap<String, Result<Placement, String>>>>,
+    /// The name of one that changed, or `None` for any.
+    pub(crate) changed: broadcast::Sender<Option<String>>,
+}
+
+pub(crate) enum Limit {
+    Unknown,
+    NotFederated,
+    Placed(Result<Placement, String>),
+}
+
+impl Default for Namespaces {
+    fn default() -> Self {
+        Self { placements: RwLock::new(None), changed: broadcast::Sender::new(256) }
+    }
+}
+
+impl Namespaces {
+    pub(crate) fn limit(&self, namespace: &str) -> Limit {
+        match self.placements.read().as_ref().map(|all| all.get(namespace)) {
+            None => Limit::Unknown,
+            Some(None) => Limit::NotFederated,
+            Some(Some(placement)) => Limit::Placed(placement.clone()),
+        }
+    }
+
+    pub(crate) async fn follow(self: Arc<Self>, hub: Arc<Hub>, config: FederatedTypeConfigSpec) {
+        let entry = |object: &Object| {
+            let (namespace, name) = key_of(object);
+            (namespace == name).then(|| (name, Federated::new(object, &config.target_type).map(|it| it.placement)))
+        };
+        let mut changes = changes(Resource::from(&config.federated_type).api(&hub.gate.client, hub.scope()), "");
+        while let Some(change) = changes.next().await {
+            let mut placements = self.placements.write();
+            let changed = match (&change, placements.as_mut()) {
+                (Change::Listed(objects), _) => {
+                    *placements = Some(objects.values().filter_map(entry).collect());
+                    Some(None)
+                }
+                (Change::Applied(object), Some(all)) => entry(object).and_then(|(name, placement)| {
+                    (all.insert(name.clone(), placement.clone()) != Some(placement)).then_some(Some(name))
+                }),
+                (Change::Deleted(object), Some(all)) => {
+                    entry(object).and_then(|(name, _)| all.remove(&name).map(|_| Some(name)))
+                }
+                _ => {
+                    *placements = None;
+                    None
+                }
+            };
+            changed.map(|name| self.changed.send(name));
+        }
+    }
+}

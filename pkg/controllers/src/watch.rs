@@ -1,0 +1,148 @@
+//! Watches that never end, and a cache that knows whether it can be believed.
+
+use std::{collections::BTreeMap, sync::Arc, time::Duration};
+
+use futures::{StreamExt, stream::BoxStream};
+use hyperfed_apis::explain;
+use kube::{
+    Api,
+    api::DynamicObject,
+    runtime::watcher::{self, Error, Event},
+};
+use tokio::time::{sleep, timeout};
+
+use crate::{
+    gate::{Failure, backoff},
+    resource::{Key, key_of},
+};
+
+const PAGE_SIZE: u32 = 100;
+const PAGE_DEADLINE: Duration = Duration::from_secs(30);
+/// Also the longest that a new CRD or a new right goes unnoticed.
+const MAX_PAUSE: Duration = Duration::from_secs(8);
+
+pub(crate) type Object = Arc<DynamicObject>;
+
+pub(crate) enum Change {
+    /// All that there is.
+    Listed(BTreeMap<Key, Object>),
+    Applied(Object),
+    Deleted(Object),
+    /// What was seen before can no longer be believed.
+    Failed(Failure),
+}
+
+/// Drops what is large and never read.
+pub(crate) fn slim(mut object: DynamicObject) -> Object {
+    object.metadata.managed_fields = None;
+    Arc::new(object)
+}
+
+/// The changes to the objects that have these labels.
+pub(crate) fn changes(api: Api<DynamicObject>, labels: &str) -> BoxStream<'static, Change> {
+    let mut config = watcher::Config::default().page_size(PAGE_SIZE);
+    config.label_selector = (!labels.is_empty()).then(|| labels.to_owned());
+    let start = move || watcher::watcher(api.clone(), config.clone()).boxed();
+    let state = (start(), start, 0);
+    let stream = futures::stream::unfold(state, async |(mut events, start, mut failures)| {
+        let mut listing = None;
+        let change = loop {
+            if failures > 0 && listing.is_none() {
+                sleep(backoff(failures).min(MAX_PAUSE)).await;
+            }
+            let deadline = if listing.is_some() { PAGE_DEADLINE } else { Duration::MAX };
+            let Ok(Some(event)) = timeout(deadline, events.next()).await else {
+                break Change::Failed(Failure::TimedOut);
+            };
+            match event {
+                Ok(Event::Init) => listing = Some(BTreeMap::new()),
+                Ok(Event::InitApply(object)) => {
+                    _ = listing.get_or_insert_default().insert(key_of(&object), slim(object))
+                }
+                Ok(Event::InitDone) => break Change::Listed(listing.unwrap_or_default()),
+                Ok(Event::Apply(object)) => break Change::Applied(slim(object)),
+                Ok(Event::Delete(object)) => break Change::Deleted(slim(object)),
+                Err(Error::InitialListFailed(error)) => break Change::Failed(Failure::from(&error)),
+                // The watcher resumes, or lists again, by itself.
+                Err(Error::WatchError(status)) if status.code == 410 => {}
+                Err(Error::WatchFailed(error)) if !matches!(error, kube::Error::Api(_)) => sleep(backoff(1)).await,
+                Err(error) => {
+                    // A new list says whether the cause lasts, and for how long.
+                    log::debug!(cause = explain(&error).as_str(); "a watch broke");
+                    (events, listing, failures) = (start(), None, failures + 3);
+                }
+            }
+        };
+        match change {
+            Change::Failed(_) => (events, failures) = (start(), failures + 1),
+            _ => failures = 0,
+        }
+        Some((change, (events, start, failures)))
+    });
+    stream.boxed()
+}
+
+#[derive(Clone, Debug, Default, PartialEq)]
+pub(crate) enum Health {
+    #[default]
+    Filling,
+    Synced,
+    Failed(Failure),
+}
+
+#[derive(Default)]
+pub(crate) struct Cache {
+    pub(crate) objects: BTreeMap<Key, Object>,
+    pub(crate) health: Health,
+    /// The latest version that the watch has shown.
+    seen: u64,
+}
+
+/// 0 for a server whose versions are not numbers. Its watch is then the only source.
+fn version(object: &DynamicObject) -> u64 {
+    object.metadata.resource_version.as_ref().and_then(|version| version.parse().ok()).unwrap_or(0)
+}
+
+impl Cache {
+    /// Gives the keys of the objects that may have changed.
+    pub(crate) fn apply(&mut self, change: Change) -> Vec<Key> {
+        let (object, exists) = match change {
+            Change::Applied(object) => (object, true),
+            Change::Deleted(object) => (object, false),
+            Change::Listed(objects) => return self.replace(objects, Health::Synced),
+            Change::Failed(failure) => return self.replace(BTreeMap::new(), Health::Failed(failure)),
+        };
+        let key = key_of(&object);
+        self.seen = version(&object);
+        // The echo of a write that was offered already, or something older still.
+        let is_old = |cached: &Object| {
+            self.seen > 0 && (version(cached) > self.seen || (exists && version(cached) == self.seen))
+        };
+        if self.objects.get(&key).is_some_and(is_old) {
+            return Vec::new();
+        } else if exists {
+            self.objects.insert(key.clone(), object);
+        } else {
+            self.objects.remove(&key);
+        }
+        vec![key]
+    }
+
+    fn replace(&mut self, objects: BTreeMap<Key, Object>, health: Health) -> Vec<Key> {
+        (self.health, self.seen) = (health, objects.values().map(|object| version(object)).max().unwrap_or(0));
+        let gone = std::mem::replace(&mut self.objects, objects).into_keys();
+        gone.chain(self.objects.keys().cloned()).collect()
+    }
+
+    /// Takes the answer to a write, unless the watch is ahead of it, so that the write is not repeated meanwhile.
+    pub(crate) fn offer(&mut self, object: Object) {
+        if self.health == Health::Synced && version(&object) > self.seen {
+            self.objects.insert(key_of(&object), object);
+        }
+    }
+
+    /// `None` unless the cache can be believed.
+    pub(crate) fn synced(&self) -> Option<&BTreeMap<Key, Object>> {
+        (self.health == Health::Synced).then_some(&self.objects)
+    }
+}

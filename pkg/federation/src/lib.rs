@@ -1,0 +1,19 @@
+//! What to write to member clusters, as pure functions.
+//!
+//! ```text
+//! Federated ── placement ──▶ clusters ── plan (render: template, retained fields, overrides, marks) ──▶ Step
+//! ```
+
+pub mod jobs;
+pub mod marks;
+mod object;
+mod overrides;
+pub mod placement;
+pub mod plan;
+mod render;
+pub mod replicas;
+mod retain;
+pub mod status;
+pub mod versions;
+
+pub use object::Federated;

@@ -1,0 +1,38 @@
+//! The labels, annotations and finalizers that carry meaning.
+
+use kube::{ResourceExt, core::DynamicObject};
+use serde_json::{Value, json};
+
+/// On a copy: `true` if it is managed, `false` if it must be left alone.
+pub const MANAGED: &str = "kubefed.io/managed";
+/// On a federated object, until its copies are gone.
+pub const FINALIZER: &str = "kubefed.io/sync-controller";
+/// On a federated object: keep the copies when it is deleted.
+pub(crate) const ORPHAN: &str = "kubefed.io/orphan";
+/// On a federated object: DeleteOptions, as JSON, for its copies when it is deleted.
+pub(crate) const DELETE_OPTIONS: &str = "kubefed.io/deleteoption";
+/// On a federated object: give copies the template's annotations.
+pub(crate) const PROPAGATE_ANNOTATIONS: &str = "hyperfed/propagate-annotations";
+/// On a copy: the control plane that wrote it. One that KubeFed wrote has none.
+pub(crate) const ORIGIN: &str = "hyperfed/origin";
+/// On a copy: the keys that came from the hub, so that only those are ever removed.
+pub(crate) const OWN_LABELS: &str = "hyperfed/labels";
+pub(crate) const OWN_ANNOTATIONS: &str = "hyperfed/annotations";
+
+pub(crate) fn managed(copy: &DynamicObject) -> Option<&str> {
+    copy.labels().get(MANAGED).map(String::as_str)
+}
+
+/// Whether the copy is managed, and not by another control plane.
+pub fn is_ours(copy: &DynamicObject, origin: &str) -> bool {
+    managed(copy) == Some("true") && copy.annotations().get(ORIGIN).is_none_or(|mark| mark == origin)
+}
+
+/// The merge patch that makes exactly this version of a copy an ordinary object.
+pub fn release(copy: &DynamicObject) -> Value {
+    json!({"metadata": {
+        "resourceVersion": copy.metadata.resource_version,
+        "labels": {MANAGED: null},
+        "annotations": {ORIGIN: null, OWN_LABELS: null, OWN_ANNOTATIONS: null},
+    }})
+}

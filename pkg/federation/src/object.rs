@@ -1,0 +1,71 @@
+//! A federated object of any type.
+
+use hyperfed_apis::type_config::ApiResource;
+use kube::{ResourceExt, core::DynamicObject};
+use serde::Deserialize;
+use serde_json::Value;
+
+use crate::{marks, overrides::ClusterOverrides, placement::Placement, versions::Hashes};
+
+/// A federated object, with its spec read.
+pub struct Federated<'a> {
+    pub(crate) object: &'a DynamicObject,
+    pub(crate) target: &'a ApiResource,
+    pub(crate) template: Option<&'a Value>,
+    pub(crate) overrides: Vec<ClusterOverrides>,
+    pub(crate) retain_replicas: bool,
+    /// Where it is wanted.
+    pub placement: Placement,
+    /// Of its template and overrides.
+    pub hashes: Hashes,
+}
+
+#[derive(Default, Deserialize)]
+#[serde(rename_all = "camelCase")]
+struct Spec {
+    placement: Option<Placement>,
+    overrides: Option<Vec<ClusterOverrides>>,
+    retain_replicas: Option<bool>,
+}
+
+impl<'a> Federated<'a> {
+    /// It fails only for an object that the usual CRD's schema would have refused.
+    pub fn new(object: &'a DynamicObject, target: &'a ApiResource) -> Result<Self, String> {
+        let spec = object.data.get("spec").map(Option::<Spec>::deserialize).transpose();
+        let spec = spec.map_err(|error| format!("the spec cannot be read: {error}"))?.flatten().unwrap_or_default();
+        let template = object.data.pointer("/spec/template").filter(|template| !template.is_null());
+        Ok(Self {
+            object,
+            target,
+            template,
+            hashes: Hashes::of(template, spec.overrides.as_deref()),
+            overrides: spec.overrides.unwrap_or_default(),
+            retain_replicas: spec.retain_replicas.unwrap_or_default(),
+            placement: spec.placement.unwrap_or_default(),
+        })
+    }
+
+    pub(crate) fn asks(&self, annotation: &str) -> bool {
+        self.object.annotations().get(annotation).is_some_and(|value| value == "true")
+    }
+
+    pub(crate) fn is(&self, group: &str, kind: &str) -> bool {
+        self.target.group == group && self.target.kind == kind
+    }
+
+    /// What the template has that no copy will get, as the reason and text of a warning.
+    pub fn dropped_fields(&self) -> impl Iterator<Item = (&'static str, &'static str)> {
+        let has = |pointer| match self.template.and_then(|template| template.pointer(pointer)) {
+            Some(Value::Object(fields)) => !fields.is_empty(),
+            Some(Value::Array(items)) => !items.is_empty(),
+            _ => false,
+        };
+        let annotations = (has("/metadata/annotations") && !self.asks(marks::PROPAGATE_ANNOTATIONS)).then_some((
+            "AnnotationsNotSupported",
+            "the template's annotations are left out unless this object has hyperfed/propagate-annotations: \"true\"",
+        ));
+        let finalizers =
+            has("/metadata/finalizers").then_some(("FinalizersNotSupported", "the template's finalizers are left out"));
+        annotations.into_iter().chain(finalizers)
+    }
+}

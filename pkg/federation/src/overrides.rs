@@ -1,0 +1,110 @@
+//! `spec.overrides`: JSON Patches in KubeFed's dialect, which is looser than RFC 6902.
+
+use std::collections::HashSet;
+
+use serde::{Deserialize, Serialize};
+use serde_json::Value;
+
+const FORBIDDEN_PATHS: [&str; 4] = ["/metadata/name", "/metadata/namespace", "/metadata/generateName", "/kind"];
+
+// Both serialise as KubeFed's structs do, since its hash of them must be matched.
+#[derive(Default, Deserialize, Serialize)]
+#[serde(default, rename_all = "camelCase")]
+pub(crate) struct ClusterOverrides {
+    cluster_name: String,
+    #[serde(skip_serializing_if = "Vec::is_empty")]
+    cluster_overrides: Vec<Override>,
+}
+
+#[derive(Default, Deserialize, Serialize)]
+#[serde(default)]
+struct Override {
+    #[serde(skip_serializing_if = "String::is_empty")]
+    op: String,
+    path: String,
+    #[serde(skip_serializing_if = "Value::is_null")]
+    value: Value,
+}
+
+/// The faults that spoil the overrides for every cluster.
+pub(crate) fn check(all: &[ClusterOverrides]) -> Result<(), String> {
+    let mut clusters = HashSet::new();
+    for ClusterOverrides { cluster_name, cluster_overrides } in all {
+        if !clusters.insert(cluster_name) {
+            return Err(format!("the overrides list cluster {cluster_name:?} twice"));
+        }
+        let mut paths = HashSet::new();
+        for Override { path, .. } in cluster_overrides {
+            if FORBIDDEN_PATHS.contains(&path.as_str()) {
+                return Err(format!("{path} cannot be overridden"));
+            } else if !paths.insert(path) {
+                return Err(format!("the overrides of cluster {cluster_name:?} have the path {path:?} twice"));
+            }
+        }
+    }
+    Ok(())
+}
+
+pub(crate) fn apply(all: &[ClusterOverrides], cluster: &str, object: &mut Value) -> Result<(), String> {
+    let mut own = all.iter().filter(|each| each.cluster_name == cluster).flat_map(|each| &each.cluster_overrides);
+    own.try_for_each(|each| each.apply(object).map_err(|cause| format!("cannot override {:?}: {cause}", each.path)))
+}
+
+/// The keys under `/metadata/FIELD` that a cluster's overrides write.
+pub(crate) fn keys_written(all: &[ClusterOverrides], cluster: &str, field: &str) -> Vec<String> {
+    let own = all.iter().filter(|each| each.cluster_name == cluster).flat_map(|each| &each.cluster_overrides);
+    let keys = |each: &Override| {
+        let whole_map = match each.path.strip_prefix("/metadata") {
+            Some("") => each.value.get(field),
+            Some(rest) => match rest.strip_prefix('/').and_then(|rest| rest.strip_prefix(field)) {
+                Some("") => Some(&each.value),
+                key => return Vec::from_iter(key.and_then(|key| key.strip_prefix('/')).map(unescape)),
+            },
+            None => None,
+        };
+        whole_map.and_then(Value::as_object).into_iter().flat_map(|map| map.keys().cloned()).collect()
+    };
+    own.filter(|each| each.op != "remove").flat_map(keys).collect()
+}
+
+fn unescape(token: &str) -> String {
+    token.replace("~1", "/").replace("~0", "~")
+}
+
+/// A negative index counts from the end.
+fn position(token: &str, length: usize) -> Result<usize, &'static str> {
+    let index = token.parse::<isize>().map_err(|_| "a list needs an index")?;
+    let index = usize::try_from(index).ok().or(length.checked_add_signed(index));
+    index.filter(|&index| index < length).ok_or("the list has no such index")
+}
+
+impl Override {
+    fn apply(&self, object: &mut Value) -> Result<(), &'static str> {
+        let mut tokens = self.path.strip_prefix('/').ok_or("a path starts with /")?.split('/').map(unescape);
+        let last = tokens.next_back().unwrap_or_default();
+        let parent = tokens.try_fold(object, |value, token| match value {
+            Value::Object(fields) => fields.get_mut(&token),
+            Value::Array(items) => position(&token, items.len()).ok().and_then(|index| items.get_mut(index)),
+            _ => None,
+        });
+        let value = self.value.clone();
+        match (&*self.op, parent) {
+            // The copy's annotations are kept from one update to the next, so this finds its key only once.
+            ("remove", parent)
+                if self.path.starts_with("/metadata/annotations")
+                    && parent.as_ref().is_none_or(|parent| parent.get(&last).is_none()) => {}
+            ("remove", Some(Value::Object(fields))) => _ = fields.remove(&last).ok_or("there is no such key")?,
+            ("remove", Some(Value::Array(items))) => _ = items.remove(position(&last, items.len())?),
+            ("add" | "replace" | "", Some(Value::Object(fields))) => _ = fields.insert(last, value),
+            ("add", Some(Value::Array(items))) if last == "-" => items.push(value),
+            ("add", Some(Value::Array(items))) => items.insert(position(&last, items.len() + 1)?, value),
+            ("replace" | "", Some(Value::Array(items))) => {
+                let index = position(&last, items.len())?;
+                items.splice(index..=index, [value]);
+            }
+            ("add" | "remove" | "replace" | "", _) => return Err("its parent does not exist"),
+            _ => return Err("op must be add, remove or replace"),
+        }
+        Ok(())
+    }
+}

@@ -1,0 +1,88 @@
+//! Which clusters get a copy.
+
+use std::collections::BTreeSet;
+
+use hyperfed_apis::{
+    Word,
+    cluster::{Taint, TaintEffect},
+    selector::{BadSelector, Labels, Selector},
+};
+use k8s_openapi::apimachinery::pkg::apis::meta::v1::LabelSelector;
+use serde::Deserialize;
+
+use crate::Federated;
+
+/// `spec.placement`.
+#[derive(Clone, Debug, Default, PartialEq, Deserialize)]
+#[serde(rename_all = "camelCase")]
+pub struct Placement {
+    clusters: Option<Vec<Named>>,
+    cluster_selector: Option<LabelSelector>,
+    tolerations: Option<Vec<Toleration>>,
+}
+
+#[derive(Clone, Debug, PartialEq, Deserialize)]
+struct Named {
+    name: String,
+}
+
+#[derive(Clone, Debug, Default, PartialEq, Deserialize)]
+#[serde(default)]
+struct Toleration {
+    key: String,
+    operator: String,
+    value: String,
+    effect: String,
+}
+
+impl Toleration {
+    fn covers(&self, taint: &Taint) -> bool {
+        (self.effect.is_empty() || self.effect == taint.effect.word())
+            && match &*self.operator {
+                "Exists" => self.key.is_empty() || self.key == taint.key,
+                "Equal" | "" => self.key == taint.key && self.value == taint.value,
+                _ => false,
+            }
+    }
+}
+
+impl Placement {
+    /// Those of the clusters that it names, or else that its selector matches.
+    pub fn select<'a>(
+        &self,
+        clusters: impl Iterator<Item = (&'a str, &'a Labels)>,
+    ) -> Result<BTreeSet<&'a str>, BadSelector> {
+        match &self.clusters {
+            Some(named) => {
+                Ok(clusters.map(|(name, _)| name).filter(|name| named.iter().any(|each| each.name == *name)).collect())
+            }
+            None => self.select_by_labels(clusters),
+        }
+    }
+
+    /// As if it named no clusters.
+    pub fn select_by_labels<'a>(
+        &self,
+        clusters: impl Iterator<Item = (&'a str, &'a Labels)>,
+    ) -> Result<BTreeSet<&'a str>, BadSelector> {
+        let Some(selector) = self.cluster_selector.as_ref().map(Selector::try_from).transpose()? else {
+            return Ok(BTreeSet::new());
+        };
+        Ok(clusters.filter(|(_, labels)| selector.matches(labels)).map(|(name, _)| name).collect())
+    }
+}
+
+impl Federated<'_> {
+    /// Whether a selected cluster with these taints is to have a copy, given whether it has one now.
+    pub fn gets_past(&self, taints: &[Taint], has_copy: bool) -> bool {
+        // What tolerates the taint needs its namespace there.
+        if self.is("", "Namespace") {
+            return true;
+        }
+        let holds_data = self.is("", "PersistentVolumeClaim") || self.is("", "PersistentVolume");
+        let tolerated = |taint: &Taint| self.placement.tolerations.iter().flatten().any(|each| each.covers(taint));
+        taints
+            .iter()
+            .all(|taint| tolerated(taint) || (has_copy && (holds_data || taint.effect == TaintEffect::NoSchedule)))
+    }
+}

@@ -1,0 +1,167 @@
+//! The next step for one federated object in one ready cluster.
+
+use kube::{ResourceExt, core::DynamicObject};
+use serde::Deserialize;
+use serde_json::{Value, json};
+
+use crate::{
+    Federated,
+    marks::{self, DELETE_OPTIONS, ORIGIN, ORPHAN, PROPAGATE_ANNOTATIONS},
+    render::Rendering,
+    status::{ClusterState, Trouble},
+    versions::{Standing, version_of},
+};
+
+/// What is known of the object in one cluster.
+#[derive(Clone, Default)]
+#[non_exhaustive]
+pub struct Situation<'a> {
+    /// The cluster's name.
+    pub cluster: &'a str,
+    /// This control plane's mark.
+    pub origin: &'a str,
+    /// Whether an object that is already there may be taken over.
+    pub adopt: bool,
+    /// Whether the cluster is to have a copy.
+    pub selected: bool,
+    /// The object of that name in the cluster.
+    pub live: Option<&'a DynamicObject>,
+    /// Whether `live` was read from the cluster just now, and not from a cache of managed objects.
+    pub confirmed: bool,
+    /// Whether `live` is the hub's own Namespace. Known only if `confirmed`.
+    pub is_hubs_namespace: bool,
+    /// What was recorded of the copy.
+    pub standing: Standing,
+    /// Whether this process has written the copy.
+    pub written_here: bool,
+    /// Whether it is a job that has run its course in the cluster.
+    pub finished: bool,
+}
+
+/// What to do, or why nothing is done.
+#[derive(Clone, Debug, PartialEq)]
+pub enum Step {
+    /// The copy is right, at this version; or it is a finished job that is gone.
+    Right(Option<String>),
+    /// There is no copy of ours, and none is wanted.
+    Absent,
+    /// Nothing can be done until something changes.
+    Stuck(Trouble),
+    /// Read the object from the cluster, and plan again.
+    Confirm,
+    /// Create this.
+    Create(Value),
+    /// Replace the copy with this.
+    Update(Value),
+    /// Delete the copy with these DeleteOptions.
+    Delete(Value),
+    /// Apply this merge patch, which ends its being managed.
+    Release(Value),
+}
+
+impl Federated<'_> {
+    /// The next step in one cluster.
+    pub fn plan(&self, situation: &Situation) -> Step {
+        let step =
+            if situation.selected && !self.is_deleted() { self.place(situation) } else { self.remove(situation) };
+        step.unwrap_or_else(Step::Stuck)
+    }
+
+    /// Whether the federated object is being deleted.
+    pub fn is_deleted(&self) -> bool {
+        self.object.metadata.deletion_timestamp.is_some()
+    }
+
+    fn place(&self, situation: &Situation) -> Result<Step, Trouble> {
+        let Situation { cluster, origin, adopt, ref standing, .. } = *situation;
+        let Some(live) = situation.live else {
+            let rendering = Rendering { cluster, live: None, origin: Some(origin), owns_every_label: false };
+            return if situation.finished { Ok(Step::Right(None)) } else { self.render(&rendering).map(Step::Create) };
+        };
+        let (managed, ours) = (marks::managed(live) == Some("true"), marks::is_ours(live, origin));
+        if !managed && !adopt && !situation.is_hubs_namespace {
+            return Err(Trouble::new(ClusterState::AlreadyExists, "it exists already, and adoptResources is Disabled"));
+        } else if marks::managed(live) == Some("false") {
+            return Err(Trouble::new(ClusterState::ManagedLabelFalse, "it has the label kubefed.io/managed=false"));
+        } else if managed && !ours && (situation.written_here || (!adopt && *standing == Standing::Unknown)) {
+            // Taking it once covers a hub restored from a backup. Taking it back would start a fight without end.
+            return Err(Trouble::new(ClusterState::AlreadyExists, "another control plane manages it"));
+        } else if live.metadata.deletion_timestamp.is_some() {
+            return Err(Trouble::new(ClusterState::WaitingForRemoval, "it is being deleted, and will be made anew"));
+        }
+
+        let from_kubefed = managed && !live.annotations().contains_key(ORIGIN);
+        let outdated = *standing == Standing::Outdated;
+        let marked = !from_kubefed || outdated || self.asks(PROPAGATE_ANNOTATIONS);
+        let origin = marked.then_some(origin);
+        let desired =
+            self.render(&Rendering { cluster, live: Some(live), origin, owns_every_label: from_kubefed && outdated })?;
+        let version = version_of(live);
+        let as_recorded = matches!(standing, Standing::RightAt(recorded) if *recorded == version);
+        if same_labels_and_annotations(&desired, live) && (as_recorded || same_content(&desired, live)) {
+            return Ok(Step::Right(Some(version)));
+        }
+        Ok(Step::Update(desired))
+    }
+
+    fn remove(&self, situation: &Situation) -> Result<Step, Trouble> {
+        let Some(live) = situation.live.filter(|live| marks::is_ours(live, situation.origin)) else {
+            // A cache may lag, and once the finalizer is gone nothing would remove the copy.
+            return Ok(if self.is_deleted() && !situation.confirmed { Step::Confirm } else { Step::Absent });
+        };
+        if self.is("", "Namespace") && !situation.confirmed {
+            Ok(Step::Confirm)
+        } else if situation.is_hubs_namespace || (self.is_deleted() && self.asks(ORPHAN)) {
+            Ok(Step::Release(marks::release(live)))
+        } else if live.metadata.deletion_timestamp.is_some() {
+            Err(Trouble::new(ClusterState::WaitingForRemoval, "it is being deleted"))
+        } else {
+            self.delete_options(live).map(Step::Delete)
+        }
+    }
+
+    fn delete_options(&self, live: &DynamicObject) -> Result<Value, Trouble> {
+        #[derive(Default, Deserialize)]
+        #[serde(rename_all = "camelCase")]
+        struct Asked {
+            grace_period_seconds: Option<i64>,
+            propagation_policy: Option<String>,
+            preconditions: Option<Value>,
+        }
+
+        let asked = self.object.annotations().get(DELETE_OPTIONS).filter(|_| self.is_deleted());
+        let asked = asked.map(|text| serde_json::from_str::<Asked>(text)).transpose().map_err(|error| {
+            Trouble::new(
+                ClusterState::DeletionFailed,
+                format!("the annotation {DELETE_OPTIONS} is not DeleteOptions: {error}"),
+            )
+        })?;
+        let asked = asked.unwrap_or_default();
+        Ok(json!({
+            "gracePeriodSeconds": asked.grace_period_seconds,
+            // The API's default for a Job would leave its pods running.
+            "propagationPolicy": asked.propagation_policy.as_deref().unwrap_or("Background"),
+            "preconditions": asked.preconditions.unwrap_or_else(|| json!({"uid": live.metadata.uid})),
+        }))
+    }
+}
+
+fn same_labels_and_annotations(desired: &Value, live: &DynamicObject) -> bool {
+    [("/metadata/labels", live.labels()), ("/metadata/annotations", live.annotations())].iter().all(
+        |(pointer, live)| {
+            let desired = desired.pointer(pointer).and_then(Value::as_object);
+            desired.map_or(0, |map| map.len()) == live.len()
+                && desired.into_iter().flatten().all(|(key, value)| live.get(key).is_some_and(|live| value == live))
+        },
+    )
+}
+
+/// Seldom true of a kind with defaults, but it spares a write for the many without.
+fn same_content(desired: &Value, live: &DynamicObject) -> bool {
+    fn content(object: &Value) -> impl Iterator<Item = (&String, &Value)> {
+        let fields = object.as_object().into_iter().flatten();
+        fields.filter(|(key, _)| !matches!(key.as_str(), "apiVersion" | "kind" | "metadata" | "status"))
+    }
+    let owners = desired.pointer("/metadata/ownerReferences").and_then(Value::as_array).map_or(0, Vec::len);
+    content(desired).eq(content(&live.data)) && owners == live.owner_references().len()
+}

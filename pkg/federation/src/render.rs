@@ -1,0 +1,140 @@
+//! Building a copy: the template, then retained fields, then overrides, then the marks.
+
+use std::collections::BTreeSet;
+
+use hyperfed_apis::{Scope, selector::Labels};
+use kube::{ResourceExt, core::DynamicObject};
+use serde_json::{Map, Value, json};
+
+use crate::{
+    Federated,
+    marks::{MANAGED, ORIGIN, OWN_ANNOTATIONS, OWN_LABELS, PROPAGATE_ANNOTATIONS},
+    overrides,
+    retain::{retain, set},
+    status::{ClusterState, Trouble},
+};
+
+/// The Deployment controller would put these back at once, and each round would look like drift.
+const DEPLOYMENT_ANNOTATIONS: &str = "deployment.kubernetes.io/";
+
+/// What the copy in one cluster is to be.
+pub(crate) struct Rendering<'a> {
+    pub(crate) cluster: &'a str,
+    pub(crate) live: Option<&'a DynamicObject>,
+    /// Left out for a copy of KubeFed's that needs no other change, so that taking over rewrites nothing.
+    pub(crate) origin: Option<&'a str>,
+    /// KubeFed kept no list of its labels, but allowed no others.
+    pub(crate) owns_every_label: bool,
+}
+
+fn keys(object: &Value, pointer: &str) -> Vec<String> {
+    object.pointer(pointer).and_then(Value::as_object).into_iter().flat_map(|map| map.keys().cloned()).collect()
+}
+
+fn recorded<'a>(live: &'a DynamicObject, annotation: &str) -> Vec<&'a str> {
+    live.annotations().get(annotation).into_iter().flat_map(|list| list.split(',')).collect()
+}
+
+/// Adds the live entries that the object lacks and `keep` accepts.
+fn keep_entries(object: &mut Value, field: &str, live: &Labels, keep: impl Fn(&str) -> bool) {
+    for (key, value) in live.iter().filter(|(key, _)| keep(key)) {
+        if object.get("metadata").and_then(|metadata| metadata.get(field)?.get(key)).is_none() {
+            set(object, &["metadata", field, key], value.as_str().into());
+        }
+    }
+}
+
+impl Federated<'_> {
+    pub(crate) fn render(&self, rendering: &Rendering) -> Result<Value, Trouble> {
+        let mut copy = self.start_from_template().ok_or_else(|| {
+            Trouble::new(ClusterState::ComputeResourceFailed, "the template and its metadata must be objects")
+        })?;
+        let mut own_annotations = BTreeSet::from_iter(keys(&copy, "/metadata/annotations"));
+        if let Some(live) = rendering.live {
+            keep_metadata(&mut copy, live);
+            retain(self, &mut copy, &live.data);
+        }
+
+        let identity =
+            |copy: &Value| ["/kind", "/metadata/name", "/metadata/namespace"].map(|at| copy.pointer(at).cloned());
+        let (before, failed) =
+            (identity(&copy), |cause: String| Trouble::new(ClusterState::ApplyOverridesFailed, cause));
+        overrides::check(&self.overrides).map_err(failed)?;
+        overrides::apply(&self.overrides, rendering.cluster, &mut copy).map_err(failed)?;
+        if identity(&copy) != before {
+            return Err(failed("the overrides change the name, the namespace or the kind".to_owned()));
+        }
+        let api_version = copy.get("apiVersion").and_then(Value::as_str).unwrap_or_default();
+        let (group, version) = api_version.split_once('/').unwrap_or(("", api_version));
+        if group != self.target.group || version.is_empty() || !version.bytes().all(|byte| byte.is_ascii_alphanumeric())
+        {
+            let cause = format!("apiVersion {api_version:?} is not a version of the target's group");
+            return Err(Trouble::new(ClusterState::ComputeResourceFailed, cause));
+        }
+
+        if self.asks(PROPAGATE_ANNOTATIONS) {
+            own_annotations.extend(overrides::keys_written(&self.overrides, rendering.cluster, "annotations"));
+        }
+        mark(&mut copy, rendering, own_annotations);
+        Ok(copy)
+    }
+
+    fn start_from_template(&self) -> Option<Value> {
+        let mut copy = self.template.map_or(Some(Map::new()), |template| template.as_object().cloned())?;
+        let target = self.target;
+        copy.insert("kind".to_owned(), target.kind.as_str().into());
+        copy.entry("apiVersion").or_insert_with(|| target.api_version().into());
+        let mut metadata = match copy.remove("metadata") {
+            Some(Value::Object(metadata)) => metadata,
+            None | Some(Value::Null) => Map::new(),
+            Some(_) => return None,
+        };
+        let annotations = metadata.remove("annotations").filter(|_| self.asks(PROPAGATE_ANNOTATIONS));
+        ["finalizers", "namespace", "resourceVersion", "uid"].iter().for_each(|key| _ = metadata.remove(*key));
+        metadata.extend(annotations.map(|annotations| ("annotations".to_owned(), annotations)));
+        metadata.insert("name".to_owned(), self.object.name_any().into());
+        if target.scope == Scope::Namespaced {
+            metadata.insert("namespace".to_owned(), self.object.namespace().into());
+        }
+        copy.insert("metadata".to_owned(), metadata.into());
+        Some(copy.into())
+    }
+}
+
+fn keep_metadata(copy: &mut Value, live: &DynamicObject) {
+    let ours = recorded(live, OWN_ANNOTATIONS);
+    keep_entries(copy, "annotations", live.annotations(), |key| !ours.contains(&key) && !key.starts_with("hyperfed/"));
+    if !live.finalizers().is_empty() {
+        set(copy, &["metadata", "finalizers"], json!(live.finalizers()));
+    }
+    let mut owners = copy.pointer("/metadata/ownerReferences").and_then(Value::as_array).cloned().unwrap_or_default();
+    for owner in live.owner_references() {
+        if !owners.iter().any(|each| each.get("uid").is_some_and(|uid| *uid == owner.uid)) {
+            owners.push(json!(owner));
+        }
+    }
+    if !owners.is_empty() {
+        set(copy, &["metadata", "ownerReferences"], owners.into());
+    }
+}
+
+fn mark(copy: &mut Value, rendering: &Rendering, own_annotations: BTreeSet<String>) {
+    let own_labels = keys(copy, "/metadata/labels");
+    if let Some(live) = rendering.live {
+        let ours = recorded(live, OWN_LABELS);
+        keep_entries(copy, "labels", live.labels(), |key| !rendering.owns_every_label && !ours.contains(&key));
+        keep_entries(copy, "annotations", live.annotations(), |key| key.starts_with(DEPLOYMENT_ANNOTATIONS));
+        // Last, so that no override of /metadata can make the update unconditional.
+        set(copy, &["metadata", "resourceVersion"], live.resource_version().into());
+    }
+    set(copy, &["metadata", "labels", MANAGED], "true".into());
+    let Some(origin) = rendering.origin else { return };
+    let marks = [
+        (ORIGIN, origin.to_owned()),
+        (OWN_LABELS, own_labels.join(",")),
+        (OWN_ANNOTATIONS, Vec::from_iter(own_annotations).join(",")),
+    ];
+    for (annotation, value) in marks.into_iter().filter(|(_, value)| !value.is_empty()) {
+        set(copy, &["metadata", "annotations", annotation], value.into());
+    }
+}

@@ -1,0 +1,154 @@
+//! The status of a federated object. Success is an absent string.
+
+use k8s_openapi::{apimachinery::pkg::apis::meta::v1::Time, jiff::Timestamp};
+use kube::core::DynamicObject;
+use serde::{Deserialize, Serialize};
+use serde_json::{Value, json};
+
+/// Why one cluster's copy is not as it should be. Each is spelled as its name.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+#[non_exhaustive]
+#[expect(missing_docs, reason = "the names are KubeFed's, and the manual explains them")]
+pub enum ClusterState {
+    AlreadyExists,
+    ApplyOverridesFailed,
+    CachedRetrievalFailed,
+    ClusterNotReady,
+    ComputeResourceFailed,
+    CreationFailed,
+    CreationTimedOut,
+    DeletionFailed,
+    DeletionTimedOut,
+    LabelRemovalFailed,
+    LabelRemovalTimedOut,
+    ManagedLabelFalse,
+    RetrievalFailed,
+    UpdateFailed,
+    UpdateTimedOut,
+    WaitingForRemoval,
+}
+
+/// A state, and its cause for people.
+#[derive(Clone, Debug, PartialEq)]
+#[non_exhaustive]
+pub struct Trouble {
+    /// The word in the status.
+    pub state: ClusterState,
+    /// The cause.
+    pub message: String,
+}
+
+impl Trouble {
+    /// The message is cut short, since a member's error may quote a whole object.
+    pub fn new(state: ClusterState, message: impl Into<String>) -> Self {
+        const MAX_BYTES: usize = 512;
+        let mut message = message.into();
+        message.truncate(message.floor_char_boundary(MAX_BYTES));
+        Self { state, message }
+    }
+}
+
+/// Why an object as a whole is not placed.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+#[non_exhaustive]
+pub enum Unplaced {
+    /// Its placement, or its namespace's, is malformed.
+    ComputePlacementFailed,
+    /// Its namespace has no FederatedNamespace.
+    NamespaceNotFederated,
+}
+
+/// One entry of `status.clusters`.
+#[derive(Clone, Debug, Default, PartialEq, Hash, Deserialize, Serialize)]
+#[serde(default, rename_all = "camelCase")]
+pub struct ClusterEntry {
+    name: String,
+    #[serde(skip_serializing_if = "String::is_empty")]
+    status: String,
+    #[serde(skip_serializing_if = "String::is_empty")]
+    message: String,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    remote_status: Option<Value>,
+}
+
+impl ClusterEntry {
+    /// `collected` is the copy whose status is to be shown. One without a status is no failure.
+    pub fn new(name: &str, trouble: Option<&Trouble>, collected: Option<&DynamicObject>) -> Self {
+        Self {
+            name: name.to_owned(),
+            status: trouble.map(|trouble| format!("{:?}", trouble.state)).unwrap_or_default(),
+            message: trouble.map(|trouble| trouble.message.clone()).unwrap_or_default(),
+            remote_status: collected
+                .and_then(|copy| copy.data.get("status"))
+                .filter(|status| status.is_object())
+                .cloned(),
+        }
+    }
+
+    /// KubeFed's CRDs prune the message.
+    fn is_stored_as(&self, stored: &Self) -> bool {
+        (&self.name, &self.status, &self.remote_status) == (&stored.name, &stored.status, &stored.remote_status)
+            && (stored.message.is_empty() || stored.message == self.message)
+    }
+}
+
+#[derive(Default, Deserialize)]
+#[serde(default, rename_all = "camelCase")]
+struct Stored {
+    observed_generation: Option<i64>,
+    conditions: Vec<Condition>,
+    clusters: Vec<ClusterEntry>,
+}
+
+#[derive(Default, Deserialize, Serialize)]
+#[serde(default, rename_all = "camelCase")]
+struct Condition {
+    r#type: String,
+    status: String,
+    #[serde(skip_serializing_if = "String::is_empty")]
+    reason: String,
+    last_transition_time: Option<Time>,
+    last_update_time: Option<Time>,
+}
+
+/// The merge patch that brings the status up to date; `None` if it is. `clusters` must be sorted by name.
+pub fn patch(
+    object: &DynamicObject,
+    unplaced: Option<Unplaced>,
+    clusters: &[ClusterEntry],
+    now: Timestamp,
+) -> Option<Value> {
+    let mut stored = object.data.get("status").and_then(|status| Stored::deserialize(status).ok()).unwrap_or_default();
+    stored.clusters.sort_by(|left, right| left.name.cmp(&right.name));
+    let reason = match unplaced {
+        Some(unplaced) => format!("{unplaced:?}"),
+        None if clusters.iter().any(|entry| !entry.status.is_empty()) => "CheckClusters".to_owned(),
+        None => String::new(),
+    };
+    let status = if reason.is_empty() { "True" } else { "False" }.to_owned();
+    let mut conditions = stored.conditions.into_iter();
+    let unchanged = conditions.find(|old| old.r#type == "Propagation" && old.status == status && old.reason == reason);
+    let same_clusters = clusters.len() == stored.clusters.len()
+        && clusters.iter().zip(&stored.clusters).all(|(entry, stored)| entry.is_stored_as(stored));
+    if unchanged.is_some() && same_clusters && stored.observed_generation == object.metadata.generation {
+        return None;
+    }
+    let (transition, update) =
+        unchanged.map(|old| (old.last_transition_time, old.last_update_time)).unwrap_or_default();
+    let condition = Condition {
+        r#type: "Propagation".to_owned(),
+        status,
+        reason,
+        last_transition_time: transition.or(Some(Time(now))),
+        last_update_time: update.filter(|_| same_clusters).or(Some(Time(now))),
+    };
+    Some(json!({
+        // Not onto a new object of the same name.
+        "metadata": {"uid": object.metadata.uid},
+        "status": {
+            "observedGeneration": object.metadata.generation,
+            "conditions": [condition],
+            "clusters": (!clusters.is_empty()).then_some(clusters),
+        },
+    }))
+}

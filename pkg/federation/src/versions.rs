@@ -1,0 +1,130 @@
+//! Knowing that a copy is up to date without comparing it, in the form that KubeFed recorded.
+
+use std::collections::BTreeMap;
+
+use hyperfed_apis::propagated_version::{ClusterVersion, VersionStatus};
+use kube::core::DynamicObject;
+use md5::{Digest, Md5};
+use serde::Serialize;
+use serde_json::Value;
+
+use crate::overrides::ClusterOverrides;
+
+/// KubeFed's hashes of a template and of overrides.
+#[derive(Clone, Debug, Default, PartialEq)]
+pub struct Hashes {
+    template: String,
+    overrides: String,
+}
+
+impl Hashes {
+    pub(crate) fn of(template: Option<&Value>, overrides: Option<&[ClusterOverrides]>) -> Self {
+        Self {
+            template: template.map(hash).unwrap_or_default(),
+            overrides: hash(&BTreeMap::from([("overrides", overrides)])),
+        }
+    }
+}
+
+/// Of the JSON that Go writes: keys sorted, HTML escaped, and a newline.
+fn hash(value: &impl Serialize) -> String {
+    let mut text = serde_json::to_string(value).unwrap_or_default();
+    for special in ['<', '>', '&', '\u{2028}', '\u{2029}'] {
+        if text.contains(special) {
+            text = text.replace(special, &format!("\\u{:04x}", u32::from(special)));
+        }
+    }
+    format!("{:032x}", u128::from_be_bytes(Md5::digest(text + "\n").into()))
+}
+
+/// What changes when a copy's content does.
+pub fn version_of(copy: &DynamicObject) -> String {
+    match copy.metadata.generation {
+        Some(generation @ 1..) => format!("gen:{generation}"),
+        _ => format!("rv:{}", copy.metadata.resource_version.as_deref().unwrap_or_default()),
+    }
+}
+
+/// The copies of one federated object that are known to have been written.
+#[derive(Clone, Debug, Default, PartialEq)]
+pub struct Record {
+    hashes: Hashes,
+    /// Empty for a copy of an earlier template.
+    versions: BTreeMap<String, String>,
+}
+
+/// What a [`Record`] says of one cluster.
+#[derive(Clone, Debug, Default, PartialEq)]
+pub enum Standing {
+    /// Nothing.
+    #[default]
+    Unknown,
+    /// Its copy was made from another template or other overrides.
+    Outdated,
+    /// Its copy was right at this version.
+    RightAt(String),
+}
+
+impl Record {
+    /// What it says of a cluster, given the hashes of the object as it is now.
+    pub fn standing(&self, cluster: &str, hashes: &Hashes) -> Standing {
+        match self.versions.get(cluster) {
+            None => Standing::Unknown,
+            Some(version) if version.is_empty() || self.hashes != *hashes => Standing::Outdated,
+            Some(version) => Standing::RightAt(version.clone()),
+        }
+    }
+
+    /// Notes that a cluster's copy is right at a version, or with `None` that it is gone.
+    pub fn set(&mut self, cluster: &str, hashes: &Hashes, version: Option<String>) {
+        let Some(version) = version else { return drop(self.versions.remove(cluster)) };
+        if self.hashes != *hashes {
+            self.hashes = hashes.clone();
+            self.versions.values_mut().for_each(String::clear);
+        }
+        self.versions.insert(cluster.to_owned(), version);
+    }
+}
+
+impl From<VersionStatus> for Record {
+    fn from(status: VersionStatus) -> Self {
+        Self {
+            hashes: Hashes { template: status.template_version, overrides: status.overrides_version },
+            versions: status
+                .cluster_versions
+                .into_iter()
+                .flatten()
+                .map(|each| (each.cluster_name, each.version))
+                .collect(),
+        }
+    }
+}
+
+impl From<Record> for VersionStatus {
+    fn from(Record { hashes, versions }: Record) -> Self {
+        let versions = versions.into_iter().map(|(cluster_name, version)| ClusterVersion { cluster_name, version });
+        Self {
+            template_version: hashes.template,
+            overrides_version: hashes.overrides,
+            cluster_versions: Some(versions.collect()),
+        }
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use serde_json::json;
+
+    use super::*;
+
+    #[test]
+    fn hashes_are_kubefeds() {
+        assert_eq!(hash(&json!({"spec": {"foo": null}})), "a5b8d4352d5aed51c51b93900258ccf3");
+        let of_text = |text: &str| format!("{:032x}", u128::from_be_bytes(Md5::digest(format!("{text}\n")).into()));
+        assert_eq!(hash(&json!({"b": "<\u{2029}é", "a": 1})), of_text(r#"{"a":1,"b":"\u003c\u2029é"}"#));
+        assert_eq!(
+            Hashes::of(None, None),
+            Hashes { template: String::new(), overrides: of_text(r#"{"overrides":null}"#) }
+        );
+    }
+}
