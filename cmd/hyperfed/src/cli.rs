@@ -9,7 +9,7 @@ use std::{
 
 use clap::{Arg, ArgAction, Command, CommandFactory, FromArgMatches, Parser, Subcommand};
 
-use crate::{ca_bootstrap, controller_manager, logging, manifests, symlinks, webhook};
+use crate::{ca_bootstrap, controller_manager, kubefedctl, logging, manifests, symlinks, webhook};
 
 const COMPLETIONS: &str = "completions";
 
@@ -44,6 +44,9 @@ enum Role {
     /// Make or renew the webhook's certificate and fill each caBundle; safe to repeat
     CaBootstrap(Box<ca_bootstrap::Flags>),
 
+    /// Join clusters to a federation, and federate types and objects
+    Kubefedctl(Box<kubefedctl::Flags>),
+
     /// Print the CRDs or the webhook configurations
     #[command(subcommand)]
     Manifests(manifests::What),
@@ -67,6 +70,7 @@ pub(crate) fn run(mut arguments: Vec<OsString>) -> anyhow::Result<()> {
         Some(Role::AdmissionWebhook(flags)) => block_on(flags.run()),
         Some(Role::ControllerManager(flags)) => block_on(flags.run()),
         Some(Role::CaBootstrap(flags)) => block_on(flags.run()),
+        Some(Role::Kubefedctl(flags)) => block_on(flags.run()),
         Some(Role::Manifests(what)) => print(what.render()?.as_bytes()),
         Some(Role::Completions { shell }) => {
             let mut script = Vec::new();

@@ -5,6 +5,7 @@ mod ca_bootstrap;
 mod cli;
 mod connection;
 mod controller_manager;
+mod kubefedctl;
 mod logging;
 mod manifests;
 mod rule_flags;

@@ -1,3 +1,4 @@
 //! hyperfed's command-line tools.
 
+pub mod kubefedctl;
 pub mod manifests;

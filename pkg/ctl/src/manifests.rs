@@ -130,6 +130,6 @@ fn mutating(webhook: ValidatingWebhook) -> MutatingWebhook {
     }
 }
 
-fn document(object: &impl Serialize) -> anyhow::Result<String> {
+pub(crate) fn document(object: &impl Serialize) -> anyhow::Result<String> {
     Ok(format!("---\n{}", serde_saphyr::to_string(object)?))
 }

@@ -1,0 +1,25 @@
+//! kubefedctl's verbs.
+//!
+//! Each verb orders its writes so that running it again finishes a run that was cut off.
+
+mod access;
+mod call;
+mod catalog;
+mod contents;
+pub mod disable;
+mod discovery;
+pub mod enable;
+pub mod federate;
+mod generated;
+mod input;
+pub mod join;
+mod kubeconfig;
+mod membership;
+pub mod orphaning;
+mod replicas;
+mod session;
+mod template;
+pub mod unjoin;
+
+pub use membership::Member;
+pub use session::{Options, Session};

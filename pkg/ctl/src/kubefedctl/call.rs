@@ -1,0 +1,75 @@
+//! One call to an API server, and waiting on several. Each `action` completes "cannot …".
+
+use std::time::Duration;
+
+use anyhow::anyhow;
+use hyperfed_apis::{explain, type_config::ApiResource};
+use kube::{
+    Api, Client,
+    api::{DynamicObject, GroupVersionKind, PatchParams, PostParams},
+};
+use tokio::time::{Instant, sleep, timeout};
+
+const FIELD_MANAGER: &str = "kubefedctl";
+/// kube sets no limit on a read.
+const DEADLINE: Duration = Duration::from_secs(30);
+const POLL: Duration = Duration::from_millis(100);
+
+pub(super) async fn call<T>(action: &str, request: impl Future<Output = kube::Result<T>>) -> anyhow::Result<T> {
+    match timeout(DEADLINE, request).await {
+        Ok(Ok(value)) => Ok(value),
+        // serde quotes the value that it stumbled on, which may be a token.
+        Ok(Err(kube::Error::SerdeError(_))) => Err(anyhow!("cannot {action}: the answer is not a valid object")),
+        Ok(Err(error)) => Err(anyhow!("cannot {action}: {}", explain(&error))),
+        Err(_) => Err(anyhow!("cannot {action}: no answer in {DEADLINE:?}")),
+    }
+}
+
+/// `None` if the object does not exist, or its type is not served.
+pub(super) async fn found<T>(
+    action: &str,
+    request: impl Future<Output = kube::Result<T>>,
+) -> anyhow::Result<Option<T>> {
+    call(action, unless(404, request)).await
+}
+
+/// Turns a refusal with this HTTP code into `None`.
+pub(super) async fn unless<T>(code: u16, request: impl Future<Output = kube::Result<T>>) -> kube::Result<Option<T>> {
+    match request.await {
+        Err(kube::Error::Api(status)) if status.code == code => Ok(None),
+        other => other.map(Some),
+    }
+}
+
+/// Repeats `look` until it sees something; `None` if that takes longer than `patience`.
+pub(super) async fn poll<T>(
+    patience: Duration,
+    look: impl AsyncFn() -> anyhow::Result<Option<T>>,
+) -> anyhow::Result<Option<T>> {
+    let started = Instant::now();
+    loop {
+        let seen = look().await?;
+        if seen.is_some() || started.elapsed() >= patience {
+            return Ok(seen);
+        }
+        sleep(POLL).await;
+    }
+}
+
+/// The objects of a type in one namespace, or with `None` in the whole cluster.
+pub(super) fn objects(client: &Client, resource: &ApiResource, namespace: Option<&str>) -> Api<DynamicObject> {
+    let kind = GroupVersionKind::gvk(&resource.group, &resource.version, &resource.kind);
+    let dynamic = kube::api::ApiResource::from_gvk_with_plural(&kind, &resource.plural_name);
+    match namespace.filter(|_| resource.scope == hyperfed_apis::Scope::Namespaced) {
+        Some(namespace) => Api::namespaced_with(client.clone(), namespace, &dynamic),
+        None => Api::all_with(client.clone(), &dynamic),
+    }
+}
+
+pub(super) fn post_params() -> PostParams {
+    PostParams { field_manager: Some(FIELD_MANAGER.to_owned()), ..PostParams::default() }
+}
+
+pub(super) fn patch_params() -> PatchParams {
+    PatchParams::apply(FIELD_MANAGER)
+}

@@ -1,0 +1,141 @@
+//! The member's side of a join: a namespace, an account, its rights and its token.
+
+use std::{fmt::Debug, time::Duration};
+
+use anyhow::{Context as _, ensure};
+use hyperfed_apis::Scope;
+use k8s_openapi::{
+    ByteString,
+    api::{
+        core::v1::{Namespace, Secret, ServiceAccount},
+        rbac::v1::ClusterRoleBinding,
+    },
+};
+use kube::{
+    Api, Resource, ResourceExt,
+    api::{ObjectMeta, Patch},
+};
+use serde::{Serialize, de::DeserializeOwned};
+use serde_json::json;
+
+use crate::kubefedctl::{
+    Session,
+    access::{ACCOUNT_UID, Access},
+    call::{found, patch_params, poll, post_params},
+    kubeconfig::Context,
+    membership::MADE_BY_JOIN,
+};
+
+const NAMESPACE_PATIENCE: Duration = Duration::from_secs(60);
+const TOKEN_PATIENCE: Duration = Duration::from_secs(30);
+/// KubeFed set it, and Kubernetes has deprecated it.
+const ENFORCE_MOUNTABLE_SECRETS: &str = "kubernetes.io/enforce-mountable-secrets";
+
+/// Empty after a dry run.
+#[derive(Default)]
+pub(super) struct Credentials {
+    pub(super) token: ByteString,
+    pub(super) ca: Option<ByteString>,
+}
+
+/// Unless `careful`, it takes over a binding that serves another control plane.
+pub(super) async fn grant(
+    session: &Session,
+    member: &Context,
+    access: &Access,
+    scope: Scope,
+    careful: bool,
+) -> anyhow::Result<Credentials> {
+    let side = Side { session, member, access };
+    let (role, binding) = access.cluster_grant(scope);
+    let (bindings, name) = (Api::<ClusterRoleBinding>::all(member.client.clone()), binding.name_any());
+    let existing =
+        found(&format!("read the ClusterRoleBinding {name} in {}", member.name), bindings.get(&name)).await?;
+    ensure!(
+        !(careful && existing.is_some_and(|binding| access.is_anothers(&binding))),
+        "the ClusterRoleBinding {name} in {} serves another control plane; give another --host-cluster-name",
+        member.name
+    );
+
+    side.make_namespace().await?;
+    let account_uid = side.make_account().await?;
+    side.apply(&Api::all(member.client.clone()), &role).await?;
+    side.apply(&bindings, &binding).await?;
+    if scope == Scope::Namespaced {
+        let (role, binding) = access.namespace_grant();
+        side.apply(&Api::namespaced(member.client.clone(), &access.namespace), &role).await?;
+        side.apply(&Api::namespaced(member.client.clone(), &access.namespace), &binding).await?;
+    }
+    side.obtain_token(account_uid).await
+}
+
+struct Side<'a> {
+    session: &'a Session,
+    member: &'a Context,
+    access: &'a Access,
+}
+
+impl Side<'_> {
+    async fn apply<K>(&self, api: &Api<K>, object: &K) -> anyhow::Result<Option<K>>
+    where
+        K: Resource<DynamicType = ()> + Clone + Debug + DeserializeOwned + Serialize,
+    {
+        let name = object.name_any();
+        let action = format!("apply {} {name} in {}", K::kind(&()), self.member.name);
+        self.session.write(&action, api.patch(&name, &patch_params().force(), &Patch::Apply(object))).await
+    }
+
+    async fn make_namespace(&self) -> anyhow::Result<()> {
+        let (api, name) = (Api::<Namespace>::all(self.member.client.clone()), &self.access.namespace);
+        let what = format!("Namespace {name} in {}", self.member.name);
+        let read = async || found(&format!("read {what}"), api.get_metadata(name)).await;
+        match read().await? {
+            Some(namespace) if namespace.metadata.deletion_timestamp.is_none() => return Ok(()),
+            // An unjoin leaves it so for some seconds.
+            Some(_) if !self.session.dry_run => {
+                self.session.say(&format!("wait for the deletion of {what}"));
+                let gone = poll(NAMESPACE_PATIENCE, async || Ok(read().await?.is_none().then_some(()))).await?;
+                gone.with_context(|| format!("{what} is still being deleted"))?;
+            }
+            _ => {}
+        }
+        let labels = Some([(MADE_BY_JOIN.0.to_owned(), MADE_BY_JOIN.1.to_owned())].into());
+        let metadata = ObjectMeta { name: Some(name.clone()), labels, ..ObjectMeta::default() };
+        let namespace = Namespace { metadata, ..Namespace::default() };
+        self.session.write(&format!("create {what}"), api.create(&post_params(), &namespace)).await?;
+        Ok(())
+    }
+
+    /// Gives its UID, except in a dry run.
+    async fn make_account(&self) -> anyhow::Result<Option<String>> {
+        let api = Api::<ServiceAccount>::namespaced(self.member.client.clone(), &self.access.namespace);
+        let Some(account) = self.apply(&api, &self.access.service_account()).await? else { return Ok(None) };
+        if account.annotations().contains_key(ENFORCE_MOUNTABLE_SECRETS) {
+            let patch = Patch::Merge(json!({"metadata": {"annotations": {ENFORCE_MOUNTABLE_SECRETS: null}}}));
+            let action = format!("remove its annotation {ENFORCE_MOUNTABLE_SECRETS}");
+            self.session.write(&action, api.patch(&self.access.account, &patch_params(), &patch)).await?;
+        }
+        Ok(account.uid())
+    }
+
+    async fn obtain_token(&self, account_uid: Option<String>) -> anyhow::Result<Credentials> {
+        let api = Api::<Secret>::namespaced(self.member.client.clone(), &self.access.namespace);
+        let name = &self.access.account;
+        let what = format!("Secret {name} in {}", self.member.name);
+        let read = async || found(&format!("read {what}"), api.get(name)).await;
+        let signed_for = read().await?.and_then(|secret| secret.annotations().get(ACCOUNT_UID).cloned());
+        if signed_for.zip(account_uid.as_ref()).is_some_and(|(former, present)| former != *present) {
+            self.session.delete(&api, name, &format!("the outdated {what}")).await?;
+        }
+        if self.apply(&api, &self.access.token_secret(&account_uid.unwrap_or_default())).await?.is_none() {
+            return Ok(Credentials::default());
+        }
+        self.session.say(&format!("wait for a token in {what}"));
+        let credentials = poll(TOKEN_PATIENCE, async || {
+            let mut data = read().await?.and_then(|secret| secret.data).unwrap_or_default();
+            let token = data.remove("token").filter(|token| !token.0.is_empty());
+            Ok(token.map(|token| Credentials { token, ca: data.remove("ca.crt") }))
+        });
+        credentials.await?.with_context(|| format!("{what} got no token; is kube-controller-manager running there?"))
+    }
+}

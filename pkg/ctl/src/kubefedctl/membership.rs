@@ -1,0 +1,93 @@
+//! What `join` and `unjoin` share: naming a member, and finding what the hub holds about it.
+
+use anyhow::Context;
+use hyperfed_apis::{cluster::FederatedCluster, names::Syntax, type_config::ApiResource};
+use k8s_openapi::api::core::v1::Secret;
+use kube::{
+    Api, Resource, ResourceExt,
+    api::{DynamicObject, ListParams},
+};
+
+use super::{
+    Session,
+    access::Access,
+    call::{call, found, objects},
+    discovery,
+    session::check_name,
+};
+
+/// The label, and its value, on each namespace and hub Secret that `join` made.
+pub(super) const MADE_BY_JOIN: (&str, &str) = ("kubefed.io/created-by", "kubefedctl");
+/// An annotation on a hub Secret: the cluster whose token it holds. A label's value would be too short.
+pub(super) const TOKEN_OF: &str = "kubefed.io/token-of";
+
+/// Names a member cluster.
+#[non_exhaustive]
+pub struct Member {
+    /// Its name in the federation.
+    pub name: String,
+    /// Its context in the kubeconfig. `None` means its name.
+    pub context: Option<String>,
+    /// What the hub is called in the name of its account there. `None` means the hub's context.
+    pub host_name: Option<String>,
+}
+
+/// One kind of cluster object that the hub serves.
+pub(super) struct Register {
+    pub(super) resource: ApiResource,
+    pub(super) api: Api<DynamicObject>,
+    /// The member's object. It is untyped, since an invalid one must still be mended or removed.
+    pub(super) entry: Option<DynamicObject>,
+}
+
+impl Member {
+    /// A member whose context has the same name.
+    pub fn new(name: String) -> Self {
+        Self { name, context: None, host_name: None }
+    }
+
+    pub(super) fn context(&self) -> &str {
+        self.context.as_ref().unwrap_or(&self.name)
+    }
+
+    pub(super) fn access(&self, session: &Session) -> anyhow::Result<Access> {
+        check_name("the cluster's name", &self.name, Syntax::Subdomain)?;
+        let account = format!("{}-{}", self.name, self.host_name.as_ref().unwrap_or(&session.hub.name));
+        check_name("the account's name", &account, Syntax::Subdomain).context("give a simpler --host-cluster-name")?;
+        Ok(Access { namespace: session.namespace.clone(), account })
+    }
+
+    /// FederatedCluster, then KubeFedCluster, as far as they are served.
+    pub(super) async fn registers(&self, session: &Session) -> anyhow::Result<Vec<Register>> {
+        let client = &session.hub.client;
+        let served =
+            discovery::types_in(client, &FederatedCluster::group(&()), &FederatedCluster::version(&())).await?;
+        let mut registers = Vec::new();
+        for kind in ["FederatedCluster", "KubeFedCluster"] {
+            let Some(served) = served.iter().find(|each| each.resource.kind == kind) else { continue };
+            let api = objects(client, &served.resource, Some(&session.namespace));
+            let entry = found(&format!("read the {kind} {}", self.name), api.get(&self.name)).await?;
+            registers.push(Register { resource: served.resource.clone(), api, entry });
+        }
+        Ok(registers)
+    }
+
+    /// The hub Secrets that any `join` of this member made, even one that was cut off.
+    pub(super) async fn own_secrets(&self, session: &Session) -> anyhow::Result<Vec<String>> {
+        let labelled = ListParams::default().labels(&format!("{}={}", MADE_BY_JOIN.0, MADE_BY_JOIN.1));
+        let secrets = call("list the hub's Secrets", session.system::<Secret>().list_metadata(&labelled)).await?;
+        let own = secrets.iter().filter(|secret| secret.annotations().get(TOKEN_OF) == Some(&self.name));
+        Ok(own.map(ResourceExt::name_any).collect())
+    }
+}
+
+impl Register {
+    pub(super) fn secret_name(&self) -> Option<&str> {
+        let name = self.entry.as_ref()?.data.pointer("/spec/secretRef/name")?.as_str();
+        name.filter(|name| Syntax::Subdomain.accepts(name))
+    }
+}
+
+pub(super) async fn delete_secret(session: &Session, name: &str) -> anyhow::Result<()> {
+    session.delete(&session.system::<Secret>(), name, &format!("Secret {name} on the hub")).await
+}

@@ -1,0 +1,127 @@
+//! What every verb works with: the hub, and steps that are shown and that a dry run leaves out.
+
+use std::{fmt::Debug, path::PathBuf};
+
+use anyhow::ensure;
+use hyperfed_apis::{names::Syntax, type_config::FederatedTypeConfig};
+use k8s_openapi::NamespaceResourceScope;
+use kube::{
+    Api, Resource,
+    api::{DeleteParams, ListParams},
+    config::Kubeconfig,
+    core::DeserializeGuard,
+};
+use serde::de::DeserializeOwned;
+
+use super::{
+    call::{call, found},
+    kubeconfig::{self, Context},
+};
+
+/// What all verbs share.
+#[non_exhaustive]
+pub struct Options {
+    /// `None` means `$KUBECONFIG`, or else `~/.kube/config`.
+    pub kubeconfig: Option<PathBuf>,
+    /// The hub's context. `None` means the current one.
+    pub host_context: Option<String>,
+    /// The control plane's namespace.
+    pub namespace: String,
+    /// Show the steps, and write nothing.
+    pub dry_run: bool,
+    /// Is given each step, as a line without its end.
+    pub progress: fn(&str),
+}
+
+impl Options {
+    /// For the control plane in `namespace` of the current context.
+    pub fn new(namespace: String, progress: fn(&str)) -> Self {
+        Self { kubeconfig: None, host_context: None, namespace, dry_run: false, progress }
+    }
+}
+
+/// A connection to the hub, and the means to reach members.
+pub struct Session {
+    pub(super) hub: Context,
+    pub(super) namespace: String,
+    pub(super) dry_run: bool,
+    kubeconfig: Kubeconfig,
+    progress: fn(&str),
+}
+
+impl Session {
+    /// Reads the kubeconfig. No request is made yet.
+    pub async fn open(options: Options) -> anyhow::Result<Self> {
+        let Options { kubeconfig, host_context, namespace, dry_run, progress } = options;
+        check_name("--kubefed-namespace", &namespace, Syntax::DnsLabel)?;
+        let kubeconfig = kubeconfig::read(kubeconfig.as_deref())?;
+        let hub = kubeconfig::connect(&kubeconfig, host_context.as_deref()).await?;
+        Ok(Self { hub, namespace, dry_run, kubeconfig, progress })
+    }
+
+    pub(super) async fn connect(&self, context: &str) -> anyhow::Result<Context> {
+        kubeconfig::connect(&self.kubeconfig, Some(context)).await
+    }
+
+    pub(super) fn say(&self, line: &str) {
+        (self.progress)(line);
+    }
+
+    /// The objects of a kind in the control plane's namespace.
+    pub(super) fn system<K: Resource<DynamicType = (), Scope = NamespaceResourceScope>>(&self) -> Api<K> {
+        Api::namespaced(self.hub.client.clone(), &self.namespace)
+    }
+
+    /// The namespace that the user named, or else that of the hub's context.
+    pub(super) fn namespace_or_default<'a>(&'a self, named: Option<&'a str>) -> anyhow::Result<&'a str> {
+        let namespace = named.unwrap_or(&self.hub.config.default_namespace);
+        check_name("the namespace", namespace, Syntax::DnsLabel)?;
+        Ok(namespace)
+    }
+
+    /// Shows a write and makes it. A dry run only shows it, and gives `None`.
+    pub(super) async fn write<T>(
+        &self,
+        action: &str,
+        request: impl Future<Output = kube::Result<T>>,
+    ) -> anyhow::Result<Option<T>> {
+        if self.dry_run {
+            self.say(&format!("would {action}"));
+            return Ok(None);
+        }
+        self.say(action);
+        call(action, request).await.map(Some)
+    }
+
+    /// Deletes an object if it exists. `what` names it for the user.
+    pub(super) async fn delete<K>(&self, api: &Api<K>, name: &str, what: &str) -> anyhow::Result<()>
+    where
+        K: Resource + Clone + Debug + DeserializeOwned,
+    {
+        if found(&format!("read {what}"), api.get_metadata(name)).await?.is_some() {
+            let params = DeleteParams::default();
+            self.write(&format!("delete {what}"), super::call::unless(404, api.delete(name, &params))).await?;
+        }
+        Ok(())
+    }
+
+    /// Leaves out any that is invalid, which no controller acts on either.
+    pub(super) async fn type_configs(&self) -> anyhow::Result<Vec<FederatedTypeConfig>> {
+        let api = self.system::<DeserializeGuard<FederatedTypeConfig>>();
+        let configs = found("list the FederatedTypeConfigs", api.list(&ListParams::default())).await?;
+        Ok(configs.into_iter().flatten().filter_map(|config| config.0.ok()).collect())
+    }
+}
+
+/// Names go into URLs, where a stray `/` or `?` would address something else.
+pub(super) fn check_name(what: &str, name: &str, syntax: Syntax) -> anyhow::Result<()> {
+    ensure!(syntax.accepts(name), "{what} {name:?} must be {}", syntax.description());
+    Ok(())
+}
+
+/// For kinds of any syntax: RBAC names, for one, hold colons.
+pub(super) fn check_object_name(name: &str) -> anyhow::Result<()> {
+    let fits = !matches!(name, "" | "." | "..") && !name.contains(['/', '%', '?', '#']);
+    ensure!(fits, "{name:?} cannot be an object's name");
+    Ok(())
+}
