@@ -32,6 +32,17 @@ impl Plane {
         &SHARED
     }
 
+    /// One of the two planes that tests share as member clusters. They have the job kinds' CRDs.
+    pub fn member(index: usize) -> &'static Self {
+        fn start() -> Plane {
+            let plane = Plane::start();
+            plane.install_stand_in_crds("jobs");
+            plane
+        }
+        static MEMBERS: [LazyLock<Plane>; 2] = [LazyLock::new(start), LazyLock::new(start)];
+        &MEMBERS[index]
+    }
+
     /// A plane with no CRDs, for a test that must change what the others rely on.
     pub fn start() -> Self {
         let mut command = Command::new(repository("scripts/plane"));

@@ -81,7 +81,10 @@ fn completions_know_the_flags() {
 fn the_manual_names_every_flag() {
     let docs = fs::read_dir(Path::new(env!("CARGO_MANIFEST_DIR")).join("../../docs")).unwrap();
     let manual: String = docs.filter_map(|page| fs::read_to_string(page.unwrap().path()).ok()).collect();
-    for role in ["", "admission-webhook", "ca-bootstrap", "manifests webhooks"] {
+    let verbs = ["join", "unjoin", "enable", "disable", "federate", "orphaning-deletion status"];
+    let verbs = verbs.map(|verb| format!("kubefedctl {verb}"));
+    let roles = ["", "admission-webhook", "ca-bootstrap", "manifests webhooks"];
+    for role in roles.into_iter().chain(verbs.iter().map(String::as_str)) {
         let (_, help) = run(BINARY, &format!("{role} --help"));
         for flag in help.split(|c: char| !c.is_ascii_alphanumeric() && c != '-').filter(|word| word.starts_with("--")) {
             assert!(

@@ -6,6 +6,7 @@ mod bad_input;
 mod certificates;
 mod chart;
 mod every_kind;
+mod kubefedctl;
 mod local_up;
 mod lookups;
 mod server;
