@@ -33,9 +33,11 @@ pub(super) fn is_never_federated(resource: &ApiResource) -> bool {
 /// Why an object is left out when its namespace's contents are federated.
 pub(super) fn reason_to_skip(resource: &ApiResource, object: &ObjectMeta) -> Option<&'static str> {
     let is_token = resource.group.is_empty() && resource.kind == "Secret" && account_of(object).is_some();
+    let is_api_server = matches!(resource.kind.as_str(), "Service" | "EndpointSlice")
+        && (object.namespace.as_deref(), object.name.as_deref()) == (Some("default"), Some("kubernetes"));
     if object.owner_references.as_ref().is_some_and(|owners| !owners.is_empty()) {
         Some("another object owns it")
-    } else if is_token || is_in_every_namespace(resource, object) {
+    } else if is_token || is_api_server || is_in_every_namespace(resource, object) {
         Some("each cluster makes its own")
     } else if object.deletion_timestamp.is_some() {
         Some("it is being deleted")
@@ -64,6 +66,8 @@ mod tests {
             ("ConfigMap", "{name: kube-root-ca.crt}", Some("each cluster")),
             ("ServiceAccount", "{name: default}", Some("each cluster")),
             ("Secret", "{name: a, annotations: {kubernetes.io/service-account.name: b}}", Some("each cluster")),
+            ("Service", "{namespace: default, name: kubernetes}", Some("each cluster")),
+            ("Service", "{namespace: mine, name: kubernetes}", None),
             ("Pod", "{name: a, ownerReferences: [{kind: Job, name: b}]}", Some("owns it")),
             ("Pod", "{name: a, deletionTimestamp: '2026-01-01T00:00:00Z'}", Some("being deleted")),
             ("Role", "{name: 'system:reader'}", Some("its name")),
