@@ -278,6 +278,10 @@ spec:
             description: What the controller manager has made of a type config.
             nullable: true
             properties:
+              message:
+                description: Why the type cannot be propagated, if it cannot.
+                nullable: true
+                type: string
               observedGeneration:
                 description: The generation that this status describes.
                 format: int64
@@ -575,3 +579,199 @@ spec:
         type: object
     served: true
     storage: true
+---
+apiVersion: apiextensions.k8s.io/v1
+kind: CustomResourceDefinition
+metadata:
+  name: replicaschedulingpreferences.scheduling.kubefed.io
+spec:
+  group: scheduling.kubefed.io
+  names:
+    kind: ReplicaSchedulingPreference
+    plural: replicaschedulingpreferences
+    shortNames:
+    - rsp
+    singular: replicaschedulingpreference
+  scope: Namespaced
+  versions:
+  - additionalPrinterColumns:
+    - jsonPath: .spec.targetKind
+      name: Target
+      type: string
+    - jsonPath: .spec.totalReplicas
+      name: Replicas
+      type: integer
+    - jsonPath: .metadata.creationTimestamp
+      name: Age
+      type: date
+    name: v1alpha1
+    schema:
+      openAPIV3Schema:
+        description: >-
+          Spreads a FederatedDeployment or a FederatedReplicaSet by rewriting its
+          placement and overrides.
+        properties:
+          spec:
+            description: >-
+              How to spread the replicas of the federated object that has the same namespace
+              and name.
+            properties:
+              clusters:
+                additionalProperties:
+                  description: One cluster's share.
+                  properties:
+                    maxReplicas:
+                      description: The most that it gets.
+                      format: int64
+                      nullable: true
+                      type: integer
+                    minReplicas:
+                      description: Granted before any weight counts.
+                      format: int64
+                      type: integer
+                    weight:
+                      description: Its part of what is left after the minimums.
+                      format: int64
+                      type: integer
+                  type: object
+                description: By cluster name, with * for the others. Empty means a weight of 1 everywhere.
+                type: object
+              intersectWithClusterSelector:
+                description: Use only the clusters that the target's clusterSelector matches.
+                type: boolean
+              rebalance:
+                description: Move running replicas too, to follow the weights.
+                type: boolean
+              targetKind:
+                description: FederatedDeployment or FederatedReplicaSet.
+                type: string
+              totalReplicas:
+                description: The replicas in all clusters together.
+                format: int32
+                type: integer
+            required:
+            - targetKind
+            - totalReplicas
+            type: object
+        required:
+        - spec
+        title: ReplicaSchedulingPreference
+        type: object
+    served: true
+    storage: true
+---
+apiVersion: apiextensions.k8s.io/v1
+kind: CustomResourceDefinition
+metadata:
+  name: clusterpropagatedversions.core.kubefed.io
+spec:
+  group: core.kubefed.io
+  names:
+    kind: ClusterPropagatedVersion
+    plural: clusterpropagatedversions
+    singular: clusterpropagatedversion
+  scope: Cluster
+  versions:
+  - name: v1alpha1
+    schema:
+      openAPIV3Schema:
+        description: >-
+          The versions at which a federated object's copies were right. It is a cache,
+          and may be deleted.
+        properties:
+          status:
+            description: What was written, and where.
+            nullable: true
+            properties:
+              clusterVersions:
+                description: The copies, by cluster name.
+                items:
+                  description: One copy.
+                  properties:
+                    clusterName:
+                      description: The member that holds it.
+                      type: string
+                    version:
+                      description: >-
+                        gen:GENERATION or rv:RESOURCEVERSION; empty if it was made from an earlier
+                        template.
+                      type: string
+                  required:
+                  - clusterName
+                  - version
+                  type: object
+                nullable: true
+                type: array
+              overridesVersion:
+                description: A hash of the overrides.
+                type: string
+              templateVersion:
+                description: A hash of the template.
+                type: string
+            required:
+            - overridesVersion
+            - templateVersion
+            type: object
+        type: object
+    served: true
+    storage: true
+    subresources:
+      status: {}
+---
+apiVersion: apiextensions.k8s.io/v1
+kind: CustomResourceDefinition
+metadata:
+  name: propagatedversions.core.kubefed.io
+spec:
+  group: core.kubefed.io
+  names:
+    kind: PropagatedVersion
+    plural: propagatedversions
+    singular: propagatedversion
+  scope: Namespaced
+  versions:
+  - name: v1alpha1
+    schema:
+      openAPIV3Schema:
+        description: >-
+          The versions at which a federated object's copies were right. It is a cache,
+          and may be deleted.
+        properties:
+          status:
+            description: What was written, and where.
+            nullable: true
+            properties:
+              clusterVersions:
+                description: The copies, by cluster name.
+                items:
+                  description: One copy.
+                  properties:
+                    clusterName:
+                      description: The member that holds it.
+                      type: string
+                    version:
+                      description: >-
+                        gen:GENERATION or rv:RESOURCEVERSION; empty if it was made from an earlier
+                        template.
+                      type: string
+                  required:
+                  - clusterName
+                  - version
+                  type: object
+                nullable: true
+                type: array
+              overridesVersion:
+                description: A hash of the overrides.
+                type: string
+              templateVersion:
+                description: A hash of the template.
+                type: string
+            required:
+            - overridesVersion
+            - templateVersion
+            type: object
+        type: object
+    served: true
+    storage: true
+    subresources:
+      status: {}
