@@ -5,7 +5,9 @@
 mod bad_input;
 mod certificates;
 mod chart;
+mod controllers;
 mod every_kind;
+mod federation;
 mod kubefedctl;
 mod local_up;
 mod lookups;
