@@ -1,7 +1,8 @@
 //! A blocking JSON client, for API servers and for the webhook itself.
 
-use std::{path::Path, sync::LazyLock};
+use std::{path::Path, pin::pin, sync::LazyLock};
 
+use futures::{AsyncBufReadExt, StreamExt};
 use kube::{
     client::Body,
     config::{KubeConfigOptions, Kubeconfig},
@@ -65,6 +66,15 @@ impl Api {
 
     pub fn get(&self, path: &str) -> Reply {
         self.send("GET", path, "")
+    }
+
+    /// Shows `see` each change after `version`, for as long as it answers true.
+    pub fn watch(&self, collection: &str, version: &str, mut see: impl FnMut(&Value) -> bool) {
+        let request = http::Request::get(format!("{collection}?watch=1&resourceVersion={version}")).body(Vec::new());
+        RUNTIME.block_on(async {
+            let mut lines = pin!(self.0.request_stream(request.unwrap()).await.unwrap().lines());
+            while see(&serde_json::from_str::<Value>(&lines.next().await.unwrap().unwrap()).unwrap()["object"]) {}
+        });
     }
 
     /// Reads the stored version of an object.

@@ -57,6 +57,17 @@ impl Plane {
         self.kubeconfig.parent().unwrap()
     }
 
+    /// Its kubeconfig, with everything in it given this name, so that several can be merged.
+    pub fn as_context(&self, name: &str) -> Kubeconfig {
+        let mut file = json!(Kubeconfig::read_from(&self.kubeconfig).unwrap());
+        for list in ["clusters", "users", "contexts"] {
+            file[list][0]["name"] = name.into();
+        }
+        file["contexts"][0]["context"] = json!({"cluster": name, "user": name});
+        file["current-context"] = name.into();
+        serde_json::from_value(file).unwrap()
+    }
+
     pub fn install_stand_in_crds(&self, name: &str) {
         self.install_crds(&fs::read_to_string(repository(&format!("test/crds/{name}.yaml"))).unwrap());
     }

@@ -80,6 +80,10 @@ impl Running {
         })
     }
 
+    pub fn id(&self) -> u32 {
+        self.child.id()
+    }
+
     pub fn signal(&self, name: &str) {
         finish(Command::new("sh").args(["-c", &format!("kill -{name} {}", self.child.id())])).success();
     }

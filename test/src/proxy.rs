@@ -32,6 +32,6 @@ fn forward(api: &Api, mut client: &TcpStream, refuse: &mut impl FnMut(&str, &str
             (reply.code, reply.body)
         }
     };
-    let answer = answer.to_string();
+    let answer = answer.as_str().map_or_else(|| answer.to_string(), str::to_owned);
     write!(client, "HTTP/1.1 {code} -\r\nconnection: close\r\ncontent-length: {}\r\n\r\n{answer}", answer.len())
 }

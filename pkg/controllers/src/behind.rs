@@ -6,7 +6,7 @@ mod versions;
 use std::{sync::Arc, time::Duration};
 
 pub(crate) use events::Events;
-use tokio::time::{Instant, sleep};
+use tokio::{sync::watch, time::{Instant, sleep}};
 pub(crate) use versions::Versions;
 
 use crate::hub::Hub;
@@ -17,9 +17,10 @@ const LULL: Duration = Duration::from_millis(250);
 const MAX_LAG: Duration = Duration::from_secs(20);
 const BATCH: usize = 4;
 
-pub(crate) async fn keep_writing(hub: Arc<Hub>) {
+/// Ends once it is `finishing` and nothing is left.
+pub(crate) async fn keep_writing(hub: Arc<Hub>, finishing: watch::Receiver<bool>) {
     let mut last_lull = Instant::now();
-    loop {
+    while !*finishing.borrow() {
         let in_lull = hub.gate.idle_for() >= LULL;
         if in_lull {
             last_lull = Instant::now();
@@ -29,10 +30,11 @@ pub(crate) async fn keep_writing(hub: Arc<Hub>) {
             sleep(LULL / 2).await;
         }
     }
+    while write_batch(&hub).await {}
 }
 
 /// Gives whether there was anything to write.
-pub(crate) async fn write_batch(hub: &Hub) -> bool {
+async fn write_batch(hub: &Hub) -> bool {
     let one = async || {
         let (version, event) =
             tokio::join!(hub.versions.write_one(&hub.side_gate), hub.events.write_one(&hub.side_gate));

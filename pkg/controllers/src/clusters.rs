@@ -12,6 +12,7 @@ use hyperfed_apis::{
     selector::Labels,
 };
 use kube::ResourceExt;
+pub(crate) use probe::MEMBER_IN_FLIGHT;
 use probe::{Probe, Report};
 use serde::Deserialize;
 use serde_json::json;
@@ -81,8 +82,12 @@ pub(crate) async fn run(hub: Arc<Hub>, members: watch::Sender<Members>) {
         tokio::select! {
             Some((index, change)) = streams.next() => {
                 let change = match change {
-                    // KubeFed's CRDs and rights do not have FederatedCluster.
-                    Change::Failed(failure) if failure.code() == Some(404) || (index == 0 && failure.code() == Some(403)) => {
+                    // KubeFed's CRDs and rights do not have FederatedCluster. But members that were seen do not vanish
+                    // so: an object that is being deleted would be let go, and its copies left behind.
+                    Change::Failed(failure)
+                        if (failure.code() == Some(404) || (index == 0 && failure.code() == Some(403)))
+                            && caches.get(index).is_some_and(|cache| cache.objects.is_empty()) =>
+                    {
                         Change::Listed(BTreeMap::new())
                     }
                     // What was last known of the members stays in force.

@@ -3,7 +3,6 @@
 use std::time::Duration;
 
 use anyhow::{Context, anyhow};
-use http::Method;
 use hyperfed_apis::{
     Scope, Switch, Word,
     config::{Feature, KubeFedConfig, KubeFedConfigSpec, ResourceLock},
@@ -17,8 +16,8 @@ use crate::{Options, gate::Gate, resource::Resource};
 const NAME: &str = "kubefed";
 
 pub(crate) struct Config {
-    /// Of the stored object; empty for a file.
-    pub(crate) uid: String,
+    /// The defaults in use, if there is no stored object yet.
+    pub(crate) unstored: Option<Value>,
     pub(crate) namespaced: bool,
     pub(crate) election: Election,
     pub(crate) probe: Probe,
@@ -48,7 +47,7 @@ impl Config {
 
     pub(crate) async fn load(gate: &Gate, options: &Options) -> anyhow::Result<Self> {
         let resource = Resource::of::<KubeFedConfig>();
-        let mut stored = match &options.config {
+        let stored = match &options.config {
             Some(given) => Some(given.clone()),
             None => {
                 let path = resource.path(&(options.namespace.clone(), NAME.to_owned()));
@@ -72,24 +71,16 @@ impl Config {
         let object = json!({"apiVersion": resource.api_version, "kind": resource.kind, "metadata": {"name": NAME}, "spec": spec});
         let object =
             hyperfed_validation::admit(object).map_err(|cause| anyhow!("the KubeFedConfig is invalid: {cause}"))?;
-        if stored.is_none() {
-            match gate.call(Method::POST, &resource.collection(&options.namespace), &object).await {
-                Ok(created) => stored = Some(created),
-                Err(failure) => log::warn!("using the defaults, which cannot be stored as a KubeFedConfig: {failure}"),
-            }
-        }
-        let uid =
-            stored.as_ref().and_then(|object| object.pointer("/metadata/uid")?.as_str()).unwrap_or_default().to_owned();
         let spec = KubeFedConfigSpec::deserialize(object.get("spec").unwrap_or(&Value::Null))?;
-        Self::from_defaulted(spec, uid).context("the KubeFedConfig lacks a setting")
+        Self::from_defaulted(spec, stored.is_none().then_some(object)).context("the KubeFedConfig lacks a setting")
     }
 
-    fn from_defaulted(spec: KubeFedConfigSpec, uid: String) -> Option<Self> {
+    fn from_defaulted(spec: KubeFedConfigSpec, unstored: Option<Value>) -> Option<Self> {
         let length = |text: Option<String>| Some(Duration::from_nanos(duration::nanoseconds(&text?)?.try_into().ok()?));
         let (election, probe) = (spec.leader_elect?, spec.cluster_health_check?);
         let enabled = spec.feature_gates?.into_iter().filter(|gate| gate.configuration == Switch::Enabled);
         Some(Self {
-            uid,
+            unstored,
             namespaced: spec.scope == Scope::Namespaced,
             election: Election {
                 lock: election.resource_lock?,

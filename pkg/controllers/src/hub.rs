@@ -1,13 +1,18 @@
 //! What every controller shares.
 
+use std::time::Duration;
+
+use http::Method;
 use kube::api::DynamicObject;
 use serde_json::{Value, json};
+use tokio::time::sleep;
 
 use crate::{
     behind::{Events, Versions},
     config::Config,
-    gate::{Gate, Mandate},
+    gate::{Failure, Gate, Mandate, backoff},
     metrics::Metrics,
+    resource::Resource,
 };
 
 pub(crate) struct Hub {
@@ -26,6 +31,17 @@ pub(crate) struct Hub {
 }
 
 impl Hub {
+    /// In the control plane's namespace. It keeps trying, since the webhook may not be answering yet.
+    pub(crate) async fn create_if_absent(&self, resource: &Resource, object: &Value) {
+        for failures in 0.. {
+            match self.side_gate.write(Method::POST, &resource.collection(&self.namespace), object).await {
+                Ok(()) | Err(Failure::Refused { code: 409, .. }) => break,
+                Err(failure) => log::warn!(kind = resource.kind.as_str(); "cannot create a default yet: {failure}"),
+            }
+            sleep(backoff(failures).min(Duration::from_secs(4))).await;
+        }
+    }
+
     /// The namespace whose objects are federated; empty for all.
     pub(crate) fn scope(&self) -> &str {
         if self.config.namespaced { &self.namespace } else { "" }

@@ -2,7 +2,8 @@
 
 use std::{net::TcpListener, num::NonZeroU32, pin::pin, sync::Arc, time::Duration};
 
-use hyperfed_apis::{Scope, config::Feature};
+use hyperfed_apis::{Scope, config::{Feature, KubeFedConfig}};
+use kube::api::DynamicObject;
 use serde_json::Value;
 use tokio::{sync::watch, task::JoinSet, time::timeout};
 
@@ -14,6 +15,7 @@ use crate::{
     hub::Hub,
     leader::Lock,
     metrics::Metrics,
+    resource::Resource,
     types,
 };
 
@@ -98,7 +100,11 @@ async fn lead(mut hub: Hub, default_types: Vec<String>, stop: impl Future<Output
     let (hub, (publisher, members)) = (Arc::new(hub), watch::channel(None));
     let mut controllers = JoinSet::new();
     controllers.spawn(clusters::run(hub.clone(), publisher));
-    controllers.spawn(behind::keep_writing(hub.clone()));
+    let mut errands = JoinSet::new();
+    errands.spawn(store_config(hub.clone()));
+    let (finish, finishing) = watch::channel(false);
+    let mut writer = JoinSet::new();
+    writer.spawn(behind::keep_writing(hub.clone(), finishing));
     if hub.config.has(Feature::PushReconciler) {
         controllers.spawn(types::run(hub.clone(), members, default_types));
     }
@@ -107,24 +113,34 @@ async fn lead(mut hub: Hub, default_types: Vec<String>, stop: impl Future<Output
         () = stop => log::info!("stopping"),
     }
     controllers.shutdown().await;
-    _ = timeout(FLUSH_DEADLINE, async { while behind::write_batch(&hub).await {} }).await;
+    finish.send_replace(true);
+    _ = timeout(FLUSH_DEADLINE, writer.join_next()).await;
     Ok(())
 }
 
-/// The namespace and the hub's identity. In Namespaced scope only the KubeFedConfig's UID can be read.
+/// Stores the default KubeFedConfig, once the webhook lets it.
+async fn store_config(hub: Arc<Hub>) {
+    if let Some(config) = &hub.config.unstored {
+        hub.create_if_absent(&Resource::of::<KubeFedConfig>(), config).await;
+    }
+}
+
+/// The namespace and the hub's identity, which every leader must find the same.
 async fn origin(hub: &Hub) -> String {
+    // In Namespaced scope no Namespace may be read. Every namespace has this ConfigMap for as long as it exists.
+    let path = match hub.config.namespaced {
+        true => format!("/api/v1/namespaces/{}/configmaps/kube-root-ca.crt", hub.namespace),
+        false => "/api/v1/namespaces/kube-system".to_owned(),
+    };
     let identity = loop {
-        if hub.config.namespaced {
-            break None;
-        }
-        match hub.gate.get::<Value>("/api/v1/namespaces/kube-system").await {
-            Ok(found) => {
-                break found.and_then(|namespace| Some(namespace.pointer("/metadata/uid")?.as_str()?.to_owned()));
-            }
+        match hub.gate.get::<DynamicObject>(&path).await {
+            Ok(Some(object)) => break object.metadata.uid,
+            // It comes a moment after its namespace.
+            Ok(None) => log::warn!("waiting for {path}, which identifies the hub"),
             Err(failure) if failure.code() == Some(403) => break None,
             Err(failure) => log::warn!("cannot read the hub's identity: {failure}"),
         }
         tokio::time::sleep(Duration::from_secs(1)).await;
     };
-    format!("{}/{}", hub.namespace, identity.as_ref().unwrap_or(&hub.config.uid))
+    format!("{}/{}", hub.namespace, identity.unwrap_or_default())
 }

@@ -14,6 +14,8 @@ use prometheus_client::{
     registry::Registry,
 };
 
+use crate::clusters::MEMBER_IN_FLIGHT;
+
 type Labels<const N: usize> = [(&'static str, String); N];
 type Histograms = Family<Labels<1>, Histogram, fn() -> Histogram>;
 
@@ -26,6 +28,7 @@ pub(crate) struct Metrics {
     reconciles: Family<Labels<2>, Counter>,
     errors: Family<Labels<1>, Counter>,
     active: Family<Labels<1>, Gauge>,
+    concurrency: Family<Labels<1>, Gauge>,
     reconcile_time: Histograms,
     operation_time: Histograms,
     pub(crate) probe_time: Histogram,
@@ -55,6 +58,7 @@ impl Default for Metrics {
             reconciles: add(to, "controller_runtime_reconcile", "Passes over a federated object", Family::default()),
             errors: add(to, "controller_runtime_reconcile_errors", "Passes that found a failure", Family::default()),
             active: add(to, "controller_runtime_active_workers", "Requests under way or queued", Family::default()),
+            concurrency: add(to, "controller_runtime_max_concurrent_reconciles", "Requests at once to a member", Family::default()),
             reconcile_time: add(to, "controller_runtime_reconcile_time_seconds", "Time to decide", histograms()),
             operation_time: add(to, "dispatch_operation_duration_seconds", "Time to write a copy", histograms()),
             probe_time: add(to, "cluster_health_status_duration_seconds", "Time to probe a member", histogram()),
@@ -89,7 +93,9 @@ impl Metrics {
         self.reconcile_time.get_or_create(&labels).observe(took.as_secs_f64());
     }
 
+    /// Announces a type's controller, and gives the gauge of its requests.
     pub(crate) fn active(&self, controller: &str) -> Gauge {
+        self.concurrency.get_or_create(&[("controller", controller.to_owned())]).set(MEMBER_IN_FLIGHT as i64);
         self.active.get_or_create_owned(&[("controller", controller.to_owned())])
     }
 

@@ -3,6 +3,7 @@
 //! One task owns all of the type's state, and never waits for a server. Each request is a task of its own, whose
 //! result comes back as one more event. So a slow member holds up only its own lane of each object.
 
+mod advance;
 mod lane;
 mod pass;
 mod request;
@@ -15,7 +16,7 @@ use std::{
 
 use futures::{StreamExt, channel::mpsc::UnboundedSender};
 use hyperfed_federation::{jobs, marks};
-use kube::runtime::scheduler::{ScheduleRequest, scheduler};
+use kube::{ResourceExt, runtime::scheduler::{ScheduleRequest, scheduler}};
 use lane::Lane;
 use request::{Outcome, Request};
 use tokio::{sync::mpsc, task::JoinSet, time::Instant};
@@ -206,6 +207,10 @@ impl Sync {
                     }
                     Err(failure) => {
                         if !matches!(failure.code(), Some(404 | 409)) {
+                            let unheld = |object: &&Object| !object.finalizers().iter().any(|each| each == marks::FINALIZER);
+                            if let Some(object) = self.hub_cache.objects.get(&key).filter(unheld) {
+                                self.context.hub.events.warn(&self.federated, object, "EnsureFinalizerError", failure.to_string());
+                            }
                             log::warn!(kind = self.federated.kind.as_str(), namespace = key.0.as_str(), name = key.1.as_str(); "cannot write to the hub: {failure}");
                         }
                         entry.hub_pause = Some(Instant::now() + backoff(entry.hub_failures));

@@ -16,12 +16,12 @@ use serde_json::{Value, json};
 use tokio::{
     sync::watch,
     task::JoinSet,
-    time::{Instant, sleep, sleep_until},
+    time::{Instant, sleep_until},
 };
 
 use crate::{
     clusters::Members,
-    gate::{Failure, backoff},
+    gate::Failure,
     hub::{Hub, finalizer_patch},
     namespaces::Namespaces,
     resource::{Resource, key_of},
@@ -100,15 +100,7 @@ pub(crate) async fn run(hub: Arc<Hub>, members: watch::Receiver<Members>, defaul
 async fn create_defaults(hub: Arc<Hub>, names: Vec<String>) {
     let resource = Resource::of::<FederatedTypeConfig>();
     for config in federated_type::default_configs().into_iter().filter(|config| names.contains(&config.name_any())) {
-        for failures in 0.. {
-            match hub.side_gate.write(Method::POST, &resource.collection(&hub.namespace), &json!(config)).await {
-                Ok(()) | Err(Failure::Refused { code: 409, .. }) => break,
-                Err(failure) => {
-                    log::warn!(name = config.name_any().as_str(); "cannot create a default type yet: {failure}")
-                }
-            }
-            sleep(backoff(failures).min(RETRY)).await;
-        }
+        hub.create_if_absent(&resource, &json!(config)).await;
     }
 }
 

@@ -9,7 +9,7 @@ use kube::{
     api::DynamicObject,
     runtime::watcher::{self, Error, Event},
 };
-use tokio::time::{sleep, timeout};
+use tokio::time::{Instant, sleep, timeout};
 
 use crate::{
     gate::{Failure, backoff},
@@ -43,11 +43,11 @@ pub(crate) fn changes(api: Api<DynamicObject>, labels: &str) -> BoxStream<'stati
     let mut config = watcher::Config::default().page_size(PAGE_SIZE);
     config.label_selector = (!labels.is_empty()).then(|| labels.to_owned());
     let start = move || watcher::watcher(api.clone(), config.clone()).boxed();
-    let state = (start(), start, 0);
-    let stream = futures::stream::unfold(state, async |(mut events, start, mut failures)| {
+    let state = (start(), start, 0, None::<Instant>);
+    let stream = futures::stream::unfold(state, async |(mut events, start, mut failures, mut listed)| {
         let mut listing = None;
         let change = loop {
-            if failures > 0 && listing.is_none() {
+            if failures > 0 && listing.is_none() && listed.is_none() {
                 sleep(backoff(failures).min(MAX_PAUSE)).await;
             }
             let deadline = if listing.is_some() { PAGE_DEADLINE } else { Duration::MAX };
@@ -69,15 +69,18 @@ pub(crate) fn changes(api: Api<DynamicObject>, labels: &str) -> BoxStream<'stati
                 Err(error) => {
                     // A new list says whether the cause lasts, and for how long.
                     log::debug!(cause = explain(&error).as_str(); "a watch broke");
-                    (events, listing, failures) = (start(), None, failures + 3);
+                    let lasted = listed.take().is_some_and(|since| since.elapsed() > MAX_PAUSE);
+                    (events, listing, failures) = (start(), None, if lasted { 1 } else { failures + 1 });
                 }
             }
         };
         match change {
-            Change::Failed(_) => (events, failures) = (start(), failures + 1),
-            _ => failures = 0,
+            Change::Failed(_) => (events, failures, listed) = (start(), failures + 1, None),
+            // A server that allows the list and refuses the watch is asked ever less often.
+            Change::Listed(_) => listed = Some(Instant::now()),
+            _ => {}
         }
-        Some((change, (events, start, failures)))
+        Some((change, (events, start, failures, listed)))
     });
     stream.boxed()
 }

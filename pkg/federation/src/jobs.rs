@@ -5,7 +5,7 @@ use std::collections::BTreeSet;
 use kube::{ResourceExt, core::DynamicObject};
 use serde_json::Value;
 
-use crate::Federated;
+use crate::{Federated, render::Rendering};
 
 /// On a federated Job: the clusters in which it has finished. An annotation, since KubeFed's CRDs prune status.
 pub const FINISHED_IN: &str = "hyperfed/finished-in";
@@ -25,11 +25,11 @@ impl Federated<'_> {
         self.is("batch", "Job")
     }
 
-    /// Whether its copies remove themselves when they have finished.
-    pub fn expires(&self) -> bool {
-        self.template
-            .and_then(|template| template.pointer("/spec/ttlSecondsAfterFinished"))
-            .is_some_and(Value::is_number)
+    /// Whether its copy in this cluster removes itself when it has finished.
+    pub fn expires(&self, cluster: &str) -> bool {
+        let rendering = Rendering { cluster, live: None, origin: None, owns_every_label: false };
+        let has_ttl = |copy: Value| copy.pointer("/spec/ttlSecondsAfterFinished").is_some_and(Value::is_number);
+        self.is_job() && self.render(&rendering).is_ok_and(has_ttl)
     }
 
     /// The clusters in which it is recorded as finished.

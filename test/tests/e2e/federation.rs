@@ -2,7 +2,7 @@
 
 use std::{
     fs,
-    path::{Path, PathBuf},
+    path::PathBuf,
     process::Command,
 };
 
@@ -32,14 +32,14 @@ impl<'a> Federation<'a> {
 
     pub(crate) fn between(hub: &'a Plane, member: &'a Plane) -> Self {
         let namespace = hub.new_namespace(&json!({}));
-        let both = context_for("hub", &hub.kubeconfig).merge(context_for("member", &member.kubeconfig)).unwrap();
+        let both = hub.as_context("hub").merge(member.as_context("member")).unwrap();
         let kubeconfig = hub.folder().join(format!("{namespace}.kubeconfig"));
         fs::write(&kubeconfig, json!(both).to_string()).unwrap();
         Self { hub: &hub.api, member: &member.api, namespace, kubeconfig }
     }
 
     pub(crate) fn add_context(&self, name: &str, plane: &Plane) {
-        let all = Kubeconfig::read_from(&self.kubeconfig).unwrap().merge(context_for(name, &plane.kubeconfig)).unwrap();
+        let all = Kubeconfig::read_from(&self.kubeconfig).unwrap().merge(plane.as_context(name)).unwrap();
         fs::write(&self.kubeconfig, json!(all).to_string()).unwrap();
     }
 
@@ -77,14 +77,4 @@ impl<'a> Federation<'a> {
 
 pub(crate) fn cluster_wide(api_version: &str, kind: &str, name: &str) -> Value {
     json!({"apiVersion": api_version, "kind": kind, "metadata": {"name": name}})
-}
-
-fn context_for(name: &str, kubeconfig: &Path) -> Kubeconfig {
-    let mut file = json!(Kubeconfig::read_from(kubeconfig).unwrap());
-    for list in ["clusters", "users", "contexts"] {
-        file[list][0]["name"] = name.into();
-    }
-    file["contexts"][0]["context"] = json!({"cluster": name, "user": name});
-    file["current-context"] = name.into();
-    serde_json::from_value(file).unwrap()
 }

@@ -10,9 +10,10 @@ use kube::{ResourceExt, api::DynamicObject};
 use parking_lot::Mutex;
 use serde::Deserialize;
 use serde_json::{Value, json};
+use tokio::time::sleep;
 
 use crate::{
-    gate::{Failure, Gate},
+    gate::{Failure, Gate, backoff},
     resource::{Key, Resource},
     watch::{self, Change},
 };
@@ -92,8 +93,13 @@ impl Versions {
             gate.write(Method::POST, &resource.collection(&key.0), &owner.owning(&resource, &key.1)).await?;
             gate.write(Method::PATCH, &path, &status).await
         };
-        if let Err(failure) = write.await {
-            log::debug!(namespace = key.0.as_str(), name = key.1.as_str(); "cannot store a version: {failure}");
+        let Err(failure) = write.await else { return true };
+        log::debug!(namespace = key.0.as_str(), name = key.1.as_str(); "cannot store a version: {failure}");
+        // A refusal would come again. Anything else is an outage, and the next leader needs this record.
+        let is_refusal = failure.code().is_some_and(|code| code < 500 && !matches!(code, 409 | 429));
+        if !is_refusal {
+            sleep(backoff(3)).await;
+            self.unwritten.lock().entry(key).or_insert(owner);
         }
         true
     }

@@ -23,7 +23,7 @@ use crate::{
 };
 
 /// What any one member is asked to do at once.
-const MEMBER_IN_FLIGHT: usize = 16;
+pub(crate) const MEMBER_IN_FLIGHT: usize = 16;
 const PROBES_PER_SURVEY: u64 = 6;
 const ZONE: &str = "topology.kubernetes.io/zone";
 const REGION: &str = "topology.kubernetes.io/region";
@@ -42,6 +42,13 @@ pub(super) struct Probe {
     damper: Damper,
     /// The token in use, and the way to the member that was built with it.
     connection: Option<(Vec<u8>, Arc<Gate>)>,
+}
+
+/// Nothing that is queued may go to a member that has left, or to its former address.
+impl Drop for Probe {
+    fn drop(&mut self) {
+        self.connection.take().inspect(|(_, gate)| gate.close());
+    }
 }
 
 impl Probe {

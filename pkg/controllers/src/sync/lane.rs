@@ -2,7 +2,7 @@
 
 use std::time::Duration;
 
-use hyperfed_federation::status::Trouble;
+use hyperfed_federation::status::{ClusterState, Trouble};
 use tokio::time::Instant;
 
 use crate::{gate::backoff, watch::Object};
@@ -30,9 +30,17 @@ pub(super) struct Hold {
     pub(super) until: Instant,
 }
 
+/// A request that is queued or under way.
+#[derive(Clone, Copy)]
+pub(super) struct Busy {
+    pub(super) overdue: Instant,
+    /// What the status says from then on.
+    pub(super) state: ClusterState,
+}
+
 #[derive(Default)]
 pub(super) struct Lane {
-    pub(super) busy: bool,
+    pub(super) busy: Option<Busy>,
     pub(super) fetched: Option<(Basis, Fetched)>,
     pub(super) hold: Option<Hold>,
     pub(super) failures: u32,

@@ -14,7 +14,7 @@ use tokio::time::Instant;
 
 use super::{
     Done, Sync,
-    lane::{Basis, Fetched},
+    lane::{Basis, Busy, Fetched},
 };
 use crate::{
     gate::{Failure, Gate},
@@ -23,8 +23,10 @@ use crate::{
     watch::{Object, slim},
 };
 
-/// A member that calls an update invalid will say so again, until the template or the copy changes.
-const INVALID_UPDATE_PAUSE: Duration = Duration::from_hours(1);
+/// After this long, the status stops waiting for a request and calls it timed out. It may yet succeed.
+const PATIENCE: Duration = Duration::from_secs(30);
+/// A member will refuse a change to an immutable field again, until the template or the copy changes.
+const IMMUTABLE_PAUSE: Duration = Duration::from_hours(1);
 
 #[derive(Clone, Copy, PartialEq)]
 enum Verb {
@@ -78,7 +80,7 @@ pub(super) fn event_reason(state: ClusterState) -> String {
 }
 
 impl Sync {
-    pub(super) fn send(&mut self, key: &Key, cluster: &str, gate: Arc<Gate>, step: Step, basis: Basis, hashes: Hashes) {
+    pub(super) fn send(&mut self, key: &Key, cluster: &str, gate: Arc<Gate>, step: Step, basis: Basis, hashes: Hashes) -> Busy {
         let (verb, body) = match step {
             Step::Create(body) => (Verb::Create, body),
             Step::Update(body) => (Verb::Update, body),
@@ -92,6 +94,7 @@ impl Sync {
             let outcome = carry_out(&hub, &gate, &target, &copy_key, verb, body).await.unwrap_or_else(Outcome::Failed);
             Done::Member { key, cluster, gate, request: Box::new(Request { verb, basis, hashes }), outcome }
         });
+        Busy { overdue: Instant::now() + PATIENCE, state: verb.words().2 }
     }
 
     pub(super) fn member_answered(
@@ -104,7 +107,7 @@ impl Sync {
     ) {
         let (hub, (reason, failed, timed_out)) = (&self.context.hub, request.verb.words());
         let lane = self.entries.entry(key.clone()).or_default().lanes.entry(cluster.to_owned()).or_default();
-        lane.busy = false;
+        lane.busy = None;
         let owner = self.hub_cache.objects.get(key).filter(|owner| owner.metadata.uid == request.basis.uid);
         let feed = self.feeds.get_mut(cluster).filter(|feed| Arc::ptr_eq(&feed.gate, gate));
         if let (Some(owner), Outcome::Written(_) | Outcome::Found { acted: true, .. }) = (owner, &outcome) {
@@ -123,9 +126,12 @@ impl Sync {
             (Outcome::Found { fetched, .. }, Some(_)) => lane.fetched = Some((request.basis, fetched)),
             (Outcome::Failed(failure), Some(_)) => {
                 let state = if failure == Failure::TimedOut { timed_out } else { failed };
-                let pause =
-                    (request.verb == Verb::Update && failure.code() == Some(422)).then_some(INVALID_UPDATE_PAUSE);
-                lane.fail(request.basis, Trouble::new(state, failure.to_string()), pause);
+                let text = failure.to_string();
+                let is_final = failure.code() == Some(422) && ["immutable", "may not change"].iter().any(|words| text.contains(words));
+                // A refusal may quote the object, and events are read by more people than Secrets are.
+                let hidden = failure.code().filter(|_| self.target.kind == "Secret");
+                let text = hidden.map_or(text, |code| format!("the member refuses it with HTTP {code}"));
+                lane.fail(request.basis, Trouble::new(state, text), is_final.then_some(IMMUTABLE_PAUSE));
             }
             // It came over a connection that is no longer in use.
             (_, None) => {}

@@ -11,8 +11,8 @@ use hyperfed_apis::{
 };
 use k8s_openapi::{ByteString, api::core::v1::Secret};
 use kube::{
-    ResourceExt,
-    api::{ObjectMeta, Patch, PostParams},
+    Api, ResourceExt,
+    api::{ApiResource, DynamicObject, ObjectMeta, Patch, PostParams},
 };
 use openssl::x509::X509;
 use serde_json::json;
@@ -76,11 +76,16 @@ pub async fn run(session: &Session, options: &Options) -> anyhow::Result<()> {
 }
 
 async fn scope(session: &Session) -> anyhow::Result<Scope> {
-    let config = found("read the KubeFedConfig", session.system::<KubeFedConfig>().get("kubefed")).await?;
+    // Untyped: a stored one may hold what the strict type refuses, such as a retired feature gate.
+    let configs = session.system::<KubeFedConfig>();
+    let configs = Api::<DynamicObject>::namespaced_with(configs.into(), &session.namespace, &ApiResource::erase::<KubeFedConfig>(&()));
+    let config = found("read the KubeFedConfig", configs.get("kubefed")).await?;
     if config.is_none() {
         session.say(&format!("{} has no KubeFedConfig: assuming Cluster scope", session.namespace));
     }
-    Ok(config.map_or(Scope::Cluster, |config| config.spec.scope))
+    let Some(config) = config else { return Ok(Scope::Cluster) };
+    let scope = config.data.pointer("/spec/scope").cloned().unwrap_or_default();
+    serde_json::from_value(scope).context("the KubeFedConfig's spec.scope is invalid")
 }
 
 /// `None` if a name must be generated.

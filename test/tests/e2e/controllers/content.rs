@@ -39,7 +39,7 @@ fn only_what_came_from_the_hub_is_ever_taken_from_a_copy() {
     let renaming = overrides(json!({"path": "/metadata", "value": {"name": "other"}}));
     test.edit(&object, renaming, "CheckClusters lima:ApplyOverridesFailed oslo");
     let removal = overrides(json!({"op": "remove", "path": "/metadata/annotations/absent"}));
-    test.edit(&object, merged(&removal, &json!({"template": {"metadata": null}})), BOTH_RIGHT);
+    test.edit(&object, merged(&json!({"template": {"metadata": null}}), &removal), BOTH_RIGHT);
 
     let [oslo, lima] = test.copies(&object, "/metadata");
     assert_eq!(oslo["labels"], json!({"theirs": "1", "kubefed.io/managed": "true"}));
