@@ -1,6 +1,6 @@
 apiVersion: v2
 name: hyperfed
-description: An admission webhook for ML jobs and federation objects
+description: An admission webhook for ML jobs and federation objects, and a federation control plane
 type: application
 version: 0.1.0
 appVersion: 0.1.0

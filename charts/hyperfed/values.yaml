@@ -19,7 +19,8 @@ log:
   verbosity: 0
 
 crds:
-  # Install and upgrade the CRDs of the federation kinds. An uninstall always keeps them.
+  # Install and upgrade the CRDs of the federation kinds, and with the controller manager those of the ten default
+  # federated types. An uninstall always keeps them.
   install: true
 
 # These three go on every pod. The two contexts meet the restricted Pod Security profile.
@@ -112,6 +113,45 @@ webhook:
   resources:
     requests: {cpu: 50m, memory: 32Mi}
     limits: {memory: 256Mi}
+  podAnnotations: {}
+  priorityClassName: ""
+  nodeSelector: {}
+  tolerations: []
+  affinity: {}
+  # Empty spreads the replicas across nodes where it can.
+  topologySpreadConstraints: []
+
+controllerManager:
+  # Off, since two control planes on one hub would fight. Coming from KubeFed, read docs/migrating-from-kubefed.md.
+  enabled: false
+  # Cluster federates every namespace. Namespaced federates only the release's, and needs no ClusterRole.
+  scope: Cluster
+  # The controller creates these type configs at each start where they are absent. It never changes or deletes one.
+  defaultTypes:
+    - clusterroles.rbac.authorization.k8s.io
+    - configmaps
+    - deployments.apps
+    - ingresses.networking.k8s.io
+    - jobs.batch
+    - namespaces
+    - replicasets.apps
+    - secrets
+    - serviceaccounts
+    - services
+  # API groups of federated kinds besides types.kubefed.io, as given to kubefedctl enable --federated-group.
+  extraFederatedGroups: []
+  extraArgs: []
+  # More RBAC rules, granted throughout the scope.
+  extraRules: []
+
+  healthPort: 8080
+  metricsPort: 9090
+
+  # One leads, and the others stand by.
+  replicas: 2
+  # No limit, since memory grows with the number of federated objects and members.
+  resources:
+    requests: {cpu: 50m, memory: 32Mi}
   podAnnotations: {}
   priorityClassName: ""
   nodeSelector: {}

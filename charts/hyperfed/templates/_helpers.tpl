@@ -14,6 +14,10 @@
 {{- .Values.certificates.secretName | default (printf "%s-tls" (include "hyperfed.fullname" .)) -}}
 {{- end }}
 
+{{- define "hyperfed.controllerName" -}}
+{{- include "hyperfed.fullname" . }}-controller-manager
+{{- end }}
+
 {{/* (list $ COMPONENT) */}}
 {{- define "hyperfed.selector" -}}
 app.kubernetes.io/name: hyperfed
@@ -56,6 +60,21 @@ annotations:
 {{- end }}
 {{- end }}
 enableServiceLinks: false
+{{- end }}
+
+{{/* (list $ COMPONENT SETTINGS): a Deployment's topologySpreadConstraints. */}}
+{{- define "hyperfed.spread" -}}
+{{- with (last .).topologySpreadConstraints }}
+{{ toYaml . }}
+{{- else }}
+- maxSkew: 1
+  topologyKey: kubernetes.io/hostname
+  whenUnsatisfiable: ScheduleAnyway
+  matchLabelKeys: [pod-template-hash]
+  labelSelector:
+    matchLabels:
+      {{- include "hyperfed.selector" (initial .) | nindent 6 }}
+{{- end }}
 {{- end }}
 
 {{/* (list $ ROLE SETTINGS): a container, up to its first arguments. */}}

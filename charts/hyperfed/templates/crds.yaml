@@ -1,6 +1,10 @@
 {{- if .Values.crds.install }}
 {{- /* Templates and not crds/, which Helm never upgrades. */}}
-{{- range .Files.Get "generated/crds.yaml" | splitList "\n---\n" | rest }}
+{{- $documents := .Files.Get "generated/crds.yaml" | splitList "\n---\n" | rest }}
+{{- if .Values.controllerManager.enabled }}
+{{- $documents = concat $documents (.Files.Get "generated/types.yaml" | splitList "\n---\n" | rest) }}
+{{- end }}
+{{- range $documents }}
 {{- $crd := fromYaml . }}
 {{- $_ := set $crd.metadata "labels" (include "hyperfed.labels" (list $ "crds") | fromYaml) }}
 {{- $_ := set $crd.metadata "annotations" (dict "helm.sh/resource-policy" "keep" "argocd.argoproj.io/sync-options" "Delete=false,Prune=false") }}

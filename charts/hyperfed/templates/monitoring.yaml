@@ -1,25 +1,30 @@
-{{- if .Values.webhook.enabled }}
 {{- $name := include "hyperfed.fullname" . }}
-{{- $metadata := merge (include "hyperfed.metadata" (list . "webhook" $name) | fromYaml) (dict "labels" .Values.monitoring.labels) }}
+{{- $labels := dict "labels" .Values.monitoring.labels }}
+{{- $services := dict }}
+{{- if .Values.webhook.enabled }}{{ $_ := set $services "webhook" $name }}{{ end }}
+{{- if .Values.controllerManager.enabled }}{{ $_ := set $services "controller-manager" (include "hyperfed.controllerName" .) }}{{ end }}
 {{- if .Values.monitoring.serviceMonitor.enabled }}
+{{- range $component, $service := $services }}
+---
 apiVersion: monitoring.coreos.com/v1
 kind: ServiceMonitor
 metadata:
-  {{- toYaml $metadata | nindent 2 }}
+  {{- merge (include "hyperfed.metadata" (list $ $component $service) | fromYaml) $labels | toYaml | nindent 2 }}
 spec:
   selector:
     matchLabels:
-      {{- include "hyperfed.selector" (list . "webhook") | nindent 6 }}
+      {{- include "hyperfed.selector" (list $ $component) | nindent 6 }}
   endpoints:
-    - {port: metrics, interval: {{ .Values.monitoring.serviceMonitor.interval }}}
+    - {port: metrics, interval: {{ $.Values.monitoring.serviceMonitor.interval }}}
 {{- end }}
-{{- if .Values.monitoring.alerts.enabled }}
+{{- end }}
+{{- if and .Values.webhook.enabled .Values.monitoring.alerts.enabled }}
 {{- $ours := printf `namespace="%s", service="%s"` .Release.Namespace $name }}
 ---
 apiVersion: monitoring.coreos.com/v1
 kind: PrometheusRule
 metadata:
-  {{- toYaml $metadata | nindent 2 }}
+  {{- merge (include "hyperfed.metadata" (list . "webhook" $name) | fromYaml) $labels | toYaml | nindent 2 }}
 spec:
   groups:
     - name: hyperfed
@@ -49,5 +54,4 @@ spec:
           for: 10m
           labels: {severity: warning}
           annotations: {summary: "The webhook keeps refusing requests that it cannot judge. Its log has the cause."}
-{{- end }}
 {{- end }}

@@ -35,17 +35,7 @@ spec:
       dnsPolicy: ClusterFirstWithHostNet
       {{- end }}
       topologySpreadConstraints:
-        {{- with $settings.topologySpreadConstraints }}
-        {{- toYaml . | nindent 8 }}
-        {{- else }}
-        - maxSkew: 1
-          topologyKey: kubernetes.io/hostname
-          whenUnsatisfiable: ScheduleAnyway
-          matchLabelKeys: [pod-template-hash]
-          labelSelector:
-            matchLabels:
-              {{- $selector | nindent 14 }}
-        {{- end }}
+        {{- include "hyperfed.spread" (list . "webhook" $settings) | trim | nindent 8 }}
       containers:
         - {{ include "hyperfed.container" (list . "admission-webhook" $settings) | indent 10 | trim }}
             - --cert-dir=/etc/hyperfed/tls
