@@ -84,7 +84,7 @@ impl LocalPod {
     }
 
     fn command(&self, plane: &Plane) -> Command {
-        let Container { command: Some(words), args, .. } = self.container() else { panic!("no command") };
+        let Container { command: Some(words), args, env, .. } = self.container() else { panic!("no command") };
         assert_eq!(Path::new(&words[0]).parent(), Some(Path::new("/hyperfed")));
         let local = |word: &String| {
             word.replace("=/", &format!("={}/", self.root.path().display()))
@@ -92,6 +92,7 @@ impl LocalPod {
         };
         let mut command = Command::new(binary());
         command.arg0(&words[0]).args(words[1..].iter().chain(args.iter().flatten()).map(local));
+        command.envs(env.iter().flatten().map(|each| (&each.name, each.value.as_ref().expect("a literal value"))));
         let account = self.spec().service_account_name.as_ref().unwrap();
         command.arg("--kubeconfig").arg(plane.kubeconfig_of(&self.pod.namespace().unwrap(), account));
         command.args(words[0].ends_with("webhook").then(|| format!("--bind-address={}", self.ip)));

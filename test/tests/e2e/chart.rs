@@ -1,6 +1,8 @@
 //! The Helm chart.
 
+mod controller;
 mod lifecycle;
+mod migration;
 mod rendering;
 
 use std::process::Command;
@@ -16,6 +18,7 @@ use serde_json::Value;
 const RELEASE: &str = "gate";
 const NAMESPACE: &str = "ml-platform";
 const FULL_NAME: &str = "gate-hyperfed";
+const CONTROLLER: &str = "--set=controllerManager.enabled=true";
 
 /// `helm ARGUMENTS`, where `CHART` stands for the release's name and the chart.
 fn helm(arguments: &str) -> Command {

@@ -35,7 +35,7 @@ pub(super) fn on_a_new_cluster(test: impl FnOnce(&Cluster)) {
 
 impl Cluster<'_> {
     #[track_caller]
-    fn run(&self, mut command: Command) -> String {
+    pub(super) fn run(&self, mut command: Command) -> String {
         let cache = self.plane.folder().join("cache");
         finish(command.env("KUBECONFIG", &self.plane.kubeconfig).env("KUBECACHEDIR", cache)).success()
     }

@@ -10,7 +10,7 @@ use hyperfed_e2e::{
 use hyperfed_validation::{DEFAULT_NAMESPACE_SELECTOR, Framework, KINDS};
 use serde_json::{Value, json};
 
-use super::{FULL_NAME, NAMESPACE, render, template};
+use super::{CONTROLLER, FULL_NAME, NAMESPACE, render, template};
 
 fn of_kind<'a>(objects: &'a [Value], suffix: &'a str) -> impl Iterator<Item = &'a Value> {
     objects.iter().filter(move |object| object["kind"].as_str().unwrap().ends_with(suffix))
@@ -43,6 +43,7 @@ fn the_chart_says_what_the_code_says() {
     let specs =
         |crds: &[Value]| Vec::from_iter(of_kind(crds, "CustomResourceDefinition").map(|crd| crd["spec"].clone()));
     assert!(specs(&objects) == specs(&printed(&["crds"])), "{STALE}");
+    assert!(specs(&render(CONTROLLER)) == specs(&[printed(&["crds"]), printed(&["types"])].concat()), "{STALE}");
     for configuration in printed(&["webhooks", "--service", &format!("{NAMESPACE}/{FULL_NAME}:443")]) {
         let webhooks = configuration["webhooks"].as_array().unwrap().iter();
         let expected: Value = webhooks.map(|webhook| merged(webhook, &json!({"timeoutSeconds": 10}))).collect();
@@ -63,6 +64,10 @@ fn the_chart_says_what_the_code_says() {
     assert_eq!(values["webhook"]["managedJobsNamespaceSelector"], DEFAULT_NAMESPACE_SELECTOR);
     let accepted = strings(&schema["properties"]["webhook"]["properties"]["frameworks"]["items"]["enum"]);
     assert_eq!(BTreeSet::from_iter(accepted), Framework::all().map(Framework::name).collect());
+    let types = &values["controllerManager"]["defaultTypes"];
+    let plurals = strings(types).map(|name| json!(format!("federated{}", name.split('.').next().unwrap())));
+    assert!(plurals.eq(printed(&["types"]).iter().map(|crd| crd["spec"]["names"]["plural"].clone())), "{types}");
+    assert_eq!(&schema["properties"]["controllerManager"]["properties"]["defaultTypes"]["items"]["enum"], types);
 }
 
 #[test]
@@ -101,6 +106,17 @@ fn the_jobs_get_only_the_rights_of_their_issuer() {
 }
 
 #[test]
+fn the_controller_gets_only_the_rights_of_its_scope() {
+    let namespaced = format!("{CONTROLLER},controllerManager.scope=Namespaced,webhook.enabled=false");
+    assert_eq!(of_kind(&render(&namespaced), "ClusterRole").count(), 0);
+    let (narrow, wide) = (rights(&namespaced, "controller-manager"), rights(CONTROLLER, "controller-manager"));
+    let others = wide.symmetric_difference(&narrow).filter(|right| !right.contains("/clusterpropagatedversions"));
+    assert_eq!(Vec::from_iter(others), ["get /namespaces"]);
+    assert_eq!(Vec::from_iter(wide.iter().filter(|right| right.ends_with("/secrets"))), ["get /secrets"]);
+    assert!(rights("", "controller-manager").is_empty());
+}
+
+#[test]
 fn rendering_is_deterministic_and_holds_no_certificate() {
     for issuer in ["self-signed", "csr", "cert-manager", "existing"] {
         let flags = format!("--set=certificates.issuer={issuer},monitoring.alerts.enabled=true");
@@ -123,6 +139,8 @@ fn a_wrong_value_is_refused_by_name() {
         ("webhook.replica=3", "replica"),
         ("webhook.timeoutSeconds=31", "timeoutSeconds"),
         ("webhook.frameworks={kubeflow.org/pytorch}", "frameworks"),
+        ("controllerManager.scope=World", "scope"),
+        ("controllerManager.defaultTypes={pods}", "defaultTypes"),
         ("certificates.validity=1y", "validity"),
         ("webhook.hostNetwork=true,webhook.port=10250", "webhook.port"),
     ] {
