@@ -29,11 +29,16 @@ const MEMBERS: [&str; 2] = ["one", "two"];
 fn for_each_object(action: impl Fn(String) + Sync) {
     let next = AtomicUsize::new(0);
     let names = || std::iter::repeat_with(|| next.fetch_add(1, Ordering::Relaxed)).take_while(|&index| index < OBJECTS);
-    thread::scope(|scope| (0..CLIENTS).for_each(|_| _ = scope.spawn(|| names().for_each(|index| action(format!("item-{index}"))))));
+    thread::scope(|scope| {
+        (0..CLIENTS).for_each(|_| _ = scope.spawn(|| names().for_each(|index| action(format!("item-{index}")))))
+    });
 }
 
 fn federated(kind: &str, namespace: &str, name: &str, template: &Value) -> Value {
-    let (metadata, spec) = (json!({"namespace": namespace, "name": name}), json!({"placement": {"clusterSelector": {}}, "template": template}));
+    let (metadata, spec) = (
+        json!({"namespace": namespace, "name": name}),
+        json!({"placement": {"clusterSelector": {}}, "template": template}),
+    );
     json!({"apiVersion": "types.kubefed.io/v1beta1", "kind": kind, "metadata": metadata, "spec": spec})
 }
 
@@ -80,13 +85,21 @@ fn main() {
 
     let content = json!({"data": {"settings": "#".repeat(200)}});
     let (collection, mut controller) = (prepare(apis, "controlled", &content), None);
-    let mut command = role("controller-manager --healthz-addr=0 --metrics-addr=0 --default-types=namespaces,configmaps");
+    let mut command =
+        role("controller-manager --healthz-addr=0 --metrics-addr=0 --default-types=namespaces,configmaps");
     let controlled = time_on_hub(apis[0], &collection, || controller = Some(Running::start(&mut command)));
     let controller = controller.unwrap();
-    let [stat, status] = ["stat", "status"].map(|file| fs::read_to_string(format!("/proc/{}/{file}", controller.id())).unwrap());
-    let ticks: u32 = stat.rsplit(") ").next().unwrap().split(' ').skip(11).take(2).map(|field| field.parse::<u32>().unwrap()).sum();
+    let [stat, status] =
+        ["stat", "status"].map(|file| fs::read_to_string(format!("/proc/{}/{file}", controller.id())).unwrap());
+    let ticks: u32 =
+        stat.rsplit(") ").next().unwrap().split(' ').skip(11).take(2).map(|field| field.parse::<u32>().unwrap()).sum();
     let peak_kib: f64 = status.split("VmHWM:").nth(1).unwrap().split_whitespace().next().unwrap().parse().unwrap();
-    becomes(OBJECTS, || apis[2].get("/api/v1/namespaces/controlled/configmaps?labelSelector=kubefed.io/managed").ok()["items"].as_array().unwrap().len());
+    becomes(OBJECTS, || {
+        apis[2].get("/api/v1/namespaces/controlled/configmaps?labelSelector=kubefed.io/managed").ok()["items"]
+            .as_array()
+            .unwrap()
+            .len()
+    });
     drop(controller);
 
     let direct = (0..LIMIT_ROUNDS).map(|round| {

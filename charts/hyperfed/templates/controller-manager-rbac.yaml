@@ -6,6 +6,10 @@ own:
   - {apiGroups: [""], resources: [configmaps, endpoints], verbs: [create]}
   - {apiGroups: [coordination.k8s.io], resources: [leases], resourceNames: [kubefed-controller-manager], verbs: [patch]}
   - {apiGroups: [coordination.k8s.io], resources: [leases], verbs: [create]}
+  {{- if eq .Values.controllerManager.scope "Namespaced" }}
+  {{- /* Its UID identifies the hub where no Namespace may be read. */}}
+  - {apiGroups: [""], resources: [configmaps], resourceNames: [kube-root-ca.crt], verbs: [get]}
+  {{- end }}
   {{- /* The members' tokens. */}}
   - {apiGroups: [""], resources: [secrets], verbs: [get]}
   - {apiGroups: [core.kubefed.io], resources: [kubefedconfigs], verbs: [get, create]}

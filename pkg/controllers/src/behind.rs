@@ -6,7 +6,10 @@ mod versions;
 use std::{sync::Arc, time::Duration};
 
 pub(crate) use events::Events;
-use tokio::{sync::watch, time::{Instant, sleep}};
+use tokio::{
+    sync::watch,
+    time::{Instant, sleep},
+};
 pub(crate) use versions::Versions;
 
 use crate::hub::Hub;

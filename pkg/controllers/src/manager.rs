@@ -2,10 +2,17 @@
 
 use std::{net::TcpListener, num::NonZeroU32, pin::pin, sync::Arc, time::Duration};
 
-use hyperfed_apis::{Scope, config::{Feature, KubeFedConfig}};
+use hyperfed_apis::{
+    Scope,
+    config::{Feature, KubeFedConfig},
+};
 use kube::api::DynamicObject;
 use serde_json::Value;
-use tokio::{sync::watch, task::JoinSet, time::timeout};
+use tokio::{
+    sync::watch,
+    task::JoinSet,
+    time::{Instant, timeout},
+};
 
 use crate::{
     behind::{self, Events, Versions},
@@ -132,11 +139,13 @@ async fn origin(hub: &Hub) -> String {
         true => format!("/api/v1/namespaces/{}/configmaps/kube-root-ca.crt", hub.namespace),
         false => "/api/v1/namespaces/kube-system".to_owned(),
     };
+    let started = Instant::now();
     let identity = loop {
         match hub.gate.get::<DynamicObject>(&path).await {
             Ok(Some(object)) => break object.metadata.uid,
-            // It comes a moment after its namespace.
-            Ok(None) => log::warn!("waiting for {path}, which identifies the hub"),
+            // It comes a moment after its namespace, on any hub that runs kube-controller-manager.
+            Ok(None) if started.elapsed() < Duration::from_secs(10) => {}
+            Ok(None) => break None,
             Err(failure) if failure.code() == Some(403) => break None,
             Err(failure) => log::warn!("cannot read the hub's identity: {failure}"),
         }

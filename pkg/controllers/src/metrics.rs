@@ -58,7 +58,12 @@ impl Default for Metrics {
             reconciles: add(to, "controller_runtime_reconcile", "Passes over a federated object", Family::default()),
             errors: add(to, "controller_runtime_reconcile_errors", "Passes that found a failure", Family::default()),
             active: add(to, "controller_runtime_active_workers", "Requests under way or queued", Family::default()),
-            concurrency: add(to, "controller_runtime_max_concurrent_reconciles", "Requests at once to a member", Family::default()),
+            concurrency: add(
+                to,
+                "controller_runtime_max_concurrent_reconciles",
+                "Requests at once to a member",
+                Family::default(),
+            ),
             reconcile_time: add(to, "controller_runtime_reconcile_time_seconds", "Time to decide", histograms()),
             operation_time: add(to, "dispatch_operation_duration_seconds", "Time to write a copy", histograms()),
             probe_time: add(to, "cluster_health_status_duration_seconds", "Time to probe a member", histogram()),

@@ -16,7 +16,10 @@ use std::{
 
 use futures::{StreamExt, channel::mpsc::UnboundedSender};
 use hyperfed_federation::{jobs, marks};
-use kube::{ResourceExt, runtime::scheduler::{ScheduleRequest, scheduler}};
+use kube::{
+    ResourceExt,
+    runtime::scheduler::{ScheduleRequest, scheduler},
+};
 use lane::Lane;
 use request::{Outcome, Request};
 use tokio::{sync::mpsc, task::JoinSet, time::Instant};
@@ -207,9 +210,15 @@ impl Sync {
                     }
                     Err(failure) => {
                         if !matches!(failure.code(), Some(404 | 409)) {
-                            let unheld = |object: &&Object| !object.finalizers().iter().any(|each| each == marks::FINALIZER);
+                            let unheld =
+                                |object: &&Object| !object.finalizers().iter().any(|each| each == marks::FINALIZER);
                             if let Some(object) = self.hub_cache.objects.get(&key).filter(unheld) {
-                                self.context.hub.events.warn(&self.federated, object, "EnsureFinalizerError", failure.to_string());
+                                self.context.hub.events.warn(
+                                    &self.federated,
+                                    object,
+                                    "EnsureFinalizerError",
+                                    failure.to_string(),
+                                );
                             }
                             log::warn!(kind = self.federated.kind.as_str(), namespace = key.0.as_str(), name = key.1.as_str(); "cannot write to the hub: {failure}");
                         }

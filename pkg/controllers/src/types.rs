@@ -99,7 +99,10 @@ pub(crate) async fn run(hub: Arc<Hub>, members: watch::Receiver<Members>, defaul
 /// Here and not in the chart, which would apply them before its own webhook answers.
 async fn create_defaults(hub: Arc<Hub>, names: Vec<String>) {
     let resource = Resource::of::<FederatedTypeConfig>();
-    for config in federated_type::default_configs().into_iter().filter(|config| names.contains(&config.name_any())) {
+    let mut configs = federated_type::default_configs();
+    // The namespaced types cannot run without it.
+    configs.sort_by_key(|config| config.name_any() != NAMESPACES);
+    for config in configs.into_iter().filter(|config| names.contains(&config.name_any())) {
         hub.create_if_absent(&resource, &json!(config)).await;
     }
 }

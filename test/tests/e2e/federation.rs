@@ -1,10 +1,6 @@
 //! One test's own corner of a shared hub.
 
-use std::{
-    fs,
-    path::PathBuf,
-    process::Command,
-};
+use std::{fs, path::PathBuf, process::Command};
 
 use hyperfed_e2e::{
     api::Api,

@@ -40,7 +40,14 @@ pub(super) struct Pass<'a> {
 
 impl Sync {
     /// Moves one lane on by at most one request.
-    pub(super) fn advance(&mut self, pass: &mut Pass, cluster: &str, member: &Member, selected: bool, lane: &mut Lane) -> Stand {
+    pub(super) fn advance(
+        &mut self,
+        pass: &mut Pass,
+        cluster: &str,
+        member: &Member,
+        selected: bool,
+        lane: &mut Lane,
+    ) -> Stand {
         let Pass { key, object, federated, .. } = *pass;
         let (hub, feed) = (self.context.hub.clone(), self.feeds.get(cluster));
         let cached = feed.and_then(|feed| feed.cache.objects.get(&self.copy_key(key))).cloned();

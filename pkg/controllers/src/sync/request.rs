@@ -80,7 +80,15 @@ pub(super) fn event_reason(state: ClusterState) -> String {
 }
 
 impl Sync {
-    pub(super) fn send(&mut self, key: &Key, cluster: &str, gate: Arc<Gate>, step: Step, basis: Basis, hashes: Hashes) -> Busy {
+    pub(super) fn send(
+        &mut self,
+        key: &Key,
+        cluster: &str,
+        gate: Arc<Gate>,
+        step: Step,
+        basis: Basis,
+        hashes: Hashes,
+    ) -> Busy {
         let (verb, body) = match step {
             Step::Create(body) => (Verb::Create, body),
             Step::Update(body) => (Verb::Update, body),
@@ -127,7 +135,8 @@ impl Sync {
             (Outcome::Failed(failure), Some(_)) => {
                 let state = if failure == Failure::TimedOut { timed_out } else { failed };
                 let text = failure.to_string();
-                let is_final = failure.code() == Some(422) && ["immutable", "may not change"].iter().any(|words| text.contains(words));
+                let is_final = failure.code() == Some(422)
+                    && ["immutable", "may not change"].iter().any(|words| text.contains(words));
                 // A refusal may quote the object, and events are read by more people than Secrets are.
                 let hidden = failure.code().filter(|_| self.target.kind == "Secret");
                 let text = hidden.map_or(text, |code| format!("the member refuses it with HTTP {code}"));

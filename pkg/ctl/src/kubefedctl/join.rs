@@ -78,7 +78,11 @@ pub async fn run(session: &Session, options: &Options) -> anyhow::Result<()> {
 async fn scope(session: &Session) -> anyhow::Result<Scope> {
     // Untyped: a stored one may hold what the strict type refuses, such as a retired feature gate.
     let configs = session.system::<KubeFedConfig>();
-    let configs = Api::<DynamicObject>::namespaced_with(configs.into(), &session.namespace, &ApiResource::erase::<KubeFedConfig>(&()));
+    let configs = Api::<DynamicObject>::namespaced_with(
+        configs.into(),
+        &session.namespace,
+        &ApiResource::erase::<KubeFedConfig>(&()),
+    );
     let config = found("read the KubeFedConfig", configs.get("kubefed")).await?;
     if config.is_none() {
         session.say(&format!("{} has no KubeFedConfig: assuming Cluster scope", session.namespace));

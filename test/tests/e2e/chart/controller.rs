@@ -3,7 +3,6 @@
 use std::{fs, process::Command};
 
 use hyperfed_e2e::{becomes, eventually, plane::Plane, process::hyperfed, repository};
-use kube::config::Kubeconfig;
 use serde_json::json;
 
 use super::{
@@ -18,13 +17,7 @@ pub(super) fn await_default_types(cluster: &Cluster) {
 }
 
 fn join(hub: &Plane, member: &Plane, name: &str) {
-    let mut config = json!(Kubeconfig::read_from(&hub.kubeconfig).unwrap());
-    let mut other = json!(Kubeconfig::read_from(&member.kubeconfig).unwrap());
-    other["contexts"][0]["context"] = json!({"cluster": name, "user": name});
-    for list in ["clusters", "contexts", "users"] {
-        other[list][0]["name"] = json!(name);
-        config[list].as_array_mut().unwrap().push(other[list][0].take());
-    }
+    let config = json!(hub.as_context("hub").merge(member.as_context(name)).unwrap());
     let file = hub.folder().join("both.kubeconfig");
     fs::write(&file, config.to_string()).unwrap();
     let file = file.to_str().unwrap();
@@ -55,6 +48,7 @@ fn the_default_types_run_at_the_first_try_and_an_object_propagates() {
         becomes(true, || clusters("/apis/types.kubefed.io/v1beta1/namespaces/demo/federatedconfigmaps"));
         becomes(true, || clusters("/apis/core.kubefed.io/v1alpha1/namespaces/demo/propagatedversions"));
         becomes(true, || first("/api/v1/namespaces/demo/events").is_object());
+        becomes(true, || first("/apis/core.kubefed.io/v1beta1/kubefedconfigs")["spec"]["scope"] == "Cluster");
         cluster.kubectl("get lease kubefed-controller-manager");
 
         example("delete", "greeting.yaml");
