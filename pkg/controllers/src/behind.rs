@@ -18,7 +18,7 @@ use crate::hub::Hub;
 const LULL: Duration = Duration::from_millis(250);
 /// With no lull for this long, a batch is written anyway.
 const MAX_LAG: Duration = Duration::from_secs(20);
-const BATCH: usize = 4;
+const BATCH: usize = 2;
 
 /// Ends once it is `finishing` and nothing is left.
 pub(crate) async fn keep_writing(hub: Arc<Hub>, finishing: watch::Receiver<bool>) {

@@ -133,6 +133,13 @@ impl Gate {
         // Held through a 429's pause too, so that a server that asks for less gets less.
         let _permit =
             self.permits.acquire().await.map_err(|_| Failure::Other("the cluster is not ready".to_owned()))?;
+        // Boxed only now, so that a thousand queued requests take little memory.
+        let answer = Box::pin(self.exchange(method, path, body)).await?;
+        serde_json::from_str(&answer)
+            .map_err(|error| Failure::Other(format!("the answer cannot be read ({:?})", error.classify())))
+    }
+
+    async fn exchange(&self, method: Method, path: &str, body: &Value) -> Result<String, Failure> {
         let mut attempt = 1;
         loop {
             if let Some(pace) = &self.pace {
@@ -146,7 +153,7 @@ impl Gate {
             let request = request.header(header::USER_AGENT, concat!("hyperfed/", env!("CARGO_PKG_VERSION")));
             let body = if body.is_null() { Vec::new() } else { body.to_string().into_bytes() };
             let request = request.body(body).map_err(|error| Failure::Other(error.to_string()))?;
-            let result = timeout(DEADLINE, self.client.request(request)).await;
+            let result = timeout(DEADLINE, self.client.request_text(request)).await;
             if method != Method::GET {
                 *self.last_use.lock() = Instant::now();
             }

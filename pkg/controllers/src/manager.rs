@@ -26,8 +26,8 @@ use crate::{
     types,
 };
 
-const HUB_IN_FLIGHT: usize = 24;
-const SIDE_IN_FLIGHT: usize = 16;
+const HUB_IN_FLIGHT: usize = 12;
+const SIDE_IN_FLIGHT: usize = 8;
 /// For the versions and events that are still queued at the end.
 const FLUSH_DEADLINE: Duration = Duration::from_secs(3);
 

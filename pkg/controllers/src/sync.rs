@@ -43,7 +43,8 @@ struct Feed {
 /// What is under way for one federated object.
 #[derive(Default)]
 struct Entry {
-    lanes: BTreeMap<String, Lane>,
+    /// Boxed, since a map reserves room for eleven.
+    lanes: BTreeMap<String, Box<Lane>>,
     writing_hub: bool,
     hub_failures: u32,
     hub_pause: Option<Instant>,
@@ -180,7 +181,10 @@ impl Sync {
                     let (events, (name, gate)) = (events.clone(), tag.clone());
                     async move { _ = events.send((name, gate, change)).await }
                 }));
-                self.entries.values_mut().filter_map(|entry| entry.lanes.get_mut(name)).for_each(Lane::reconnected);
+                self.entries
+                    .values_mut()
+                    .filter_map(|entry| entry.lanes.get_mut(name))
+                    .for_each(|lane| lane.reconnected());
                 Feed { gate: gate.clone(), cache: Cache::default(), _task: task }
             });
             self.feeds.insert(name.clone(), feed);

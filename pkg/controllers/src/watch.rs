@@ -16,7 +16,7 @@ use crate::{
     resource::{Key, key_of},
 };
 
-const PAGE_SIZE: u32 = 100;
+const PAGE_SIZE: u32 = 50;
 const PAGE_DEADLINE: Duration = Duration::from_secs(30);
 /// Also the longest that a new CRD or a new right goes unnoticed.
 const MAX_PAUSE: Duration = Duration::from_secs(8);

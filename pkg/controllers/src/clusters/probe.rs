@@ -23,7 +23,7 @@ use crate::{
 };
 
 /// What any one member is asked to do at once.
-pub(crate) const MEMBER_IN_FLIGHT: usize = 16;
+pub(crate) const MEMBER_IN_FLIGHT: usize = 8;
 const PROBES_PER_SURVEY: u64 = 6;
 const ZONE: &str = "topology.kubernetes.io/zone";
 const REGION: &str = "topology.kubernetes.io/region";

@@ -161,7 +161,7 @@ async fn carry_out(
     body.get("apiVersion").and_then(Value::as_str).inspect(|version| written_as.api_version = (*version).to_owned());
     let (started, path) = (Instant::now(), written_as.path(key));
     let (action, result) = match verb {
-        Verb::Get => return fetch(hub, gate, target, key, false).await,
+        Verb::Get => return Box::pin(fetch(hub, gate, target, key, false)).await,
         Verb::Create => ("create", gate.call(Method::POST, &written_as.collection(&key.0), &body).await.map(Some)),
         Verb::Update => ("update", gate.call(Method::PUT, &path, &body).await.map(Some)),
         Verb::Delete => ("delete", gate.write(Method::DELETE, &path, &body).await.map(|()| None)),
@@ -170,9 +170,9 @@ async fn carry_out(
     hub.metrics.time_operation(action, started.elapsed());
     match result {
         Ok(Some(copy)) => Ok(Outcome::Written(slim(copy))),
-        Ok(None) => fetch(hub, gate, target, key, true).await,
+        Ok(None) => Box::pin(fetch(hub, gate, target, key, true)).await,
         Err(failure) if failure.code() == Some(409) || (failure.code() == Some(404) && verb != Verb::Create) => {
-            let outcome = fetch(hub, gate, target, key, false).await?;
+            let outcome = Box::pin(fetch(hub, gate, target, key, false)).await?;
             // If the object is what the request took it for, the refusal had another cause, and would come again.
             let Outcome::Found { fetched: Fetched { object: found, .. }, .. } = &outcome else { return Ok(outcome) };
             let is_news = found.as_ref().map_or(verb != Verb::Create, |found| match verb {
