@@ -22,10 +22,11 @@ use tokio::{
 };
 
 use crate::{
+    cache::Cache,
     gate::Gate,
     hub::Hub,
     resource::Resource,
-    watch::{Cache, Change, Object, changes},
+    watch::{Change, Object, changes},
 };
 
 /// `None` until both kinds have been listed.
@@ -107,12 +108,12 @@ pub(crate) async fn run(hub: Arc<Hub>, members: watch::Sender<Members>) {
 
         let (mut current, mut list) = (BTreeMap::new(), BTreeMap::new());
         for (index, (resource, objects)) in resources.iter().zip([federated, plain]).enumerate() {
-            for ((_, name), object) in objects {
+            for (name, object) in objects.iter().filter_map(|((_, name), packed)| Some((name, packed.unpack()?))) {
                 let shadowed = list.contains_key(name);
                 let spec = if shadowed {
                     Err("a FederatedCluster of the same name counts instead".to_owned())
                 } else {
-                    read(resource, object)
+                    read(resource, &object)
                 };
                 let (id, taints) =
                     ((name.clone(), index), spec.as_ref().map(|spec| spec.taints.clone()).unwrap_or_default());

@@ -7,6 +7,7 @@
 //! ```
 
 mod behind;
+mod cache;
 mod clusters;
 mod config;
 mod gate;

@@ -9,6 +9,7 @@ use parking_lot::RwLock;
 use tokio::sync::broadcast;
 
 use crate::{
+    cache::Packed,
     hub::Hub,
     resource::{Resource, key_of},
     watch::{Change, Object, changes},
@@ -52,7 +53,8 @@ impl Namespaces {
             let mut placements = self.placements.write();
             let changed = match (&change, placements.as_mut()) {
                 (Change::Listed(objects), _) => {
-                    *placements = Some(objects.values().filter_map(entry).collect());
+                    *placements =
+                        Some(objects.values().filter_map(Packed::unpack).filter_map(|object| entry(&object)).collect());
                     Some(None)
                 }
                 (Change::Applied(object), Some(all)) => entry(object).and_then(|(name, placement)| {

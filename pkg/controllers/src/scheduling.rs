@@ -27,12 +27,13 @@ use serde_json::{Value, json};
 use tokio::time::{MissedTickBehavior, interval, timeout};
 
 use crate::{
+    cache::Cache,
     clusters::Reach,
     gate::Gate,
     namespaces::Limit,
     resource::{Key, Resource},
     types::Context,
-    watch::{Cache, Object, changes},
+    watch::{Object, changes},
 };
 
 /// Pods are not watched, so each preference is looked at this often.
@@ -55,11 +56,7 @@ pub(crate) async fn run(mut context: Context) {
             Ok(()) = context.members.changed() => cache.objects.keys().cloned().collect(),
             _ = ticks.tick() => cache.objects.keys().cloned().collect(),
         };
-        let due: BTreeMap<_, _> = keys
-            .into_iter()
-            .filter_map(|key| Some((cache.objects.get(&key)?.clone(), key)))
-            .map(|(object, key)| (key, object))
-            .collect();
+        let due: BTreeMap<_, _> = keys.into_iter().filter_map(|key| Some((key.clone(), cache.get(&key)?))).collect();
         let (context, resource) = (&context, &resource);
         let each = async |(key, preference): (Key, Object)| match timeout(RECHECK, schedule(context, &key, &preference))
             .await

@@ -25,11 +25,12 @@ use request::{Outcome, Request};
 use tokio::{sync::mpsc, task::JoinSet, time::Instant};
 
 use crate::{
+    cache::{Cache, Health},
     clusters::{Members, Reach},
     gate::{Failure, Gate, backoff},
     resource::{Key, Resource, key_of},
     types::Context,
-    watch::{Cache, Change, Health, Object, changes},
+    watch::{Change, Object, changes},
 };
 
 /// The managed copies in one ready member.
@@ -216,7 +217,7 @@ impl Sync {
                         if !matches!(failure.code(), Some(404 | 409)) {
                             let unheld =
                                 |object: &&Object| !object.finalizers().iter().any(|each| each == marks::FINALIZER);
-                            if let Some(object) = self.hub_cache.objects.get(&key).filter(unheld) {
+                            if let Some(object) = self.hub_cache.get(&key).as_ref().filter(unheld) {
                                 self.context.hub.events.warn(
                                     &self.federated,
                                     object,

@@ -20,13 +20,14 @@ use tokio::{
 };
 
 use crate::{
+    cache::{Cache, Packed},
     clusters::Members,
     gate::Failure,
     hub::{Hub, finalizer_patch},
     namespaces::Namespaces,
     resource::{Resource, key_of},
     scheduling, sync,
-    watch::{Cache, Change, Object, changes, slim},
+    watch::{Change, Object, changes, slim},
 };
 
 const FINALIZER: &str = "core.kubefed.io/federated-type-config";
@@ -81,7 +82,7 @@ pub(crate) async fn run(hub: Arc<Hub>, members: watch::Receiver<Members>, defaul
             },
             () = sleep_until(retry.unwrap_or_else(Instant::now)), if retry.is_some() => {}
         }
-        let objects = Vec::from_iter(cache.objects.values().cloned());
+        let objects = Vec::from_iter(cache.objects.values().filter_map(Packed::unpack));
         let verdicts = types.start_and_stop(&objects);
         retry = None;
         for (object, verdict) in objects.iter().zip(verdicts) {

@@ -1,4 +1,4 @@
-//! Watches that never end, and a cache that knows whether it can be believed.
+//! Watches that never end.
 
 use std::{collections::BTreeMap, sync::Arc, time::Duration};
 
@@ -12,6 +12,7 @@ use kube::{
 use tokio::time::{Instant, sleep, timeout};
 
 use crate::{
+    cache::Packed,
     gate::{Failure, backoff},
     resource::{Key, key_of},
 };
@@ -25,7 +26,7 @@ pub(crate) type Object = Arc<DynamicObject>;
 
 pub(crate) enum Change {
     /// All that there is.
-    Listed(BTreeMap<Key, Object>),
+    Listed(BTreeMap<Key, Packed>),
     Applied(Object),
     Deleted(Object),
     /// What was seen before can no longer be believed.
@@ -57,7 +58,7 @@ pub(crate) fn changes(api: Api<DynamicObject>, labels: &str) -> BoxStream<'stati
             match event {
                 Ok(Event::Init) => listing = Some(BTreeMap::new()),
                 Ok(Event::InitApply(object)) => {
-                    _ = listing.get_or_insert_default().insert(key_of(&object), slim(object))
+                    _ = listing.get_or_insert_default().insert(key_of(&object), Packed::new(&slim(object)))
                 }
                 Ok(Event::InitDone) => break Change::Listed(listing.unwrap_or_default()),
                 Ok(Event::Apply(object)) => break Change::Applied(slim(object)),
@@ -83,69 +84,4 @@ pub(crate) fn changes(api: Api<DynamicObject>, labels: &str) -> BoxStream<'stati
         Some((change, (events, start, failures, listed)))
     });
     stream.boxed()
-}
-
-#[derive(Clone, Debug, Default, PartialEq)]
-pub(crate) enum Health {
-    #[default]
-    Filling,
-    Synced,
-    Failed(Failure),
-}
-
-#[derive(Default)]
-pub(crate) struct Cache {
-    pub(crate) objects: BTreeMap<Key, Object>,
-    pub(crate) health: Health,
-    /// The latest version that the watch has shown.
-    seen: u64,
-}
-
-/// 0 for a server whose versions are not numbers. Its watch is then the only source.
-fn version(object: &DynamicObject) -> u64 {
-    object.metadata.resource_version.as_ref().and_then(|version| version.parse().ok()).unwrap_or(0)
-}
-
-impl Cache {
-    /// Gives the keys of the objects that may have changed.
-    pub(crate) fn apply(&mut self, change: Change) -> Vec<Key> {
-        let (object, exists) = match change {
-            Change::Applied(object) => (object, true),
-            Change::Deleted(object) => (object, false),
-            Change::Listed(objects) => return self.replace(objects, Health::Synced),
-            Change::Failed(failure) => return self.replace(BTreeMap::new(), Health::Failed(failure)),
-        };
-        let key = key_of(&object);
-        self.seen = version(&object);
-        // The echo of a write that was offered already, or something older still.
-        let is_old = |cached: &Object| {
-            self.seen > 0 && (version(cached) > self.seen || (exists && version(cached) == self.seen))
-        };
-        if self.objects.get(&key).is_some_and(is_old) {
-            return Vec::new();
-        } else if exists {
-            self.objects.insert(key.clone(), object);
-        } else {
-            self.objects.remove(&key);
-        }
-        vec![key]
-    }
-
-    fn replace(&mut self, objects: BTreeMap<Key, Object>, health: Health) -> Vec<Key> {
-        (self.health, self.seen) = (health, objects.values().map(|object| version(object)).max().unwrap_or(0));
-        let gone = std::mem::replace(&mut self.objects, objects).into_keys();
-        gone.chain(self.objects.keys().cloned()).collect()
-    }
-
-    /// Takes the answer to a write, unless the watch is ahead of it, so that the write is not repeated meanwhile.
-    pub(crate) fn offer(&mut self, object: Object) {
-        if self.health == Health::Synced && version(&object) > self.seen {
-            self.objects.insert(key_of(&object), object);
-        }
-    }
-
-    /// `None` unless the cache can be believed.
-    pub(crate) fn synced(&self) -> Option<&BTreeMap<Key, Object>> {
-        (self.health == Health::Synced).then_some(&self.objects)
-    }
 }

@@ -55,7 +55,8 @@ impl Versions {
                     _ => break BTreeMap::new(),
                 }
             };
-            self.records.lock().extend(stored.values().filter_map(|object| {
+            self.records.lock().extend(stored.values().filter_map(|packed| {
+                let object = packed.unpack()?;
                 let status = VersionStatus::deserialize(object.data.get("status")?).ok()?;
                 Some((object.owner_references().first()?.uid.clone(), status.into()))
             }));

@@ -15,9 +15,10 @@ use super::{
     lane::{Basis, Lane},
 };
 use crate::{
+    cache::Health,
     clusters::{Member, Reach},
     resource::Key,
-    watch::{Health, Object},
+    watch::Object,
 };
 
 /// How an object stands in one cluster.
@@ -50,7 +51,7 @@ impl Sync {
     ) -> Stand {
         let Pass { key, object, federated, .. } = *pass;
         let (hub, feed) = (self.context.hub.clone(), self.feeds.get(cluster));
-        let cached = feed.and_then(|feed| feed.cache.objects.get(&self.copy_key(key))).cloned();
+        let cached = feed.and_then(|feed| feed.cache.get(&self.copy_key(key)));
         let (standing, deleted) = (pass.record.standing(cluster, &federated.hashes), federated.is_deleted());
         let recorded = standing != Standing::Unknown;
         let synced = feed.is_some_and(|feed| feed.cache.health == Health::Synced);
@@ -161,8 +162,8 @@ impl Sync {
     pub(super) fn release_strays(&mut self, key: &Key, entry: &mut Entry) {
         let (copy_key, origin) = (self.copy_key(key), &self.context.hub.origin);
         let strays = self.feeds.iter().filter_map(|(name, feed)| {
-            let copy = feed.cache.objects.get(&copy_key).filter(|copy| marks::is_ours(copy, origin))?;
-            Some((name.clone(), feed.gate.clone(), copy.clone()))
+            let copy = feed.cache.get(&copy_key).filter(|copy| marks::is_ours(copy, origin))?;
+            Some((name.clone(), feed.gate.clone(), copy))
         });
         let strays = Vec::from_iter(strays);
         entry.lanes.retain(|name, lane| lane.busy.is_some() || strays.iter().any(|(cluster, ..)| cluster == name));

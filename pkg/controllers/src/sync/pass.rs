@@ -39,10 +39,14 @@ impl Sync {
         let is_namespace = self.federated.namespaced && !self.target.namespaced;
         let untouchable = is_namespace && (SYSTEM_NAMESPACES.contains(&&*key.1) || key.1 == hub.namespace);
         // An unfilled cache would make every copy look like a stray.
-        let (Some(objects), true, false) = (self.hub_cache.synced(), self.members.is_some(), untouchable) else {
+        if self.hub_cache.synced().is_none() || self.members.is_none() || untouchable {
             return;
-        };
-        let (started, object) = (Instant::now(), objects.get(key).cloned());
+        }
+        // Its finalizer is on the way, and the answer will bring another pass.
+        if self.entries.get(key).is_some_and(|entry| entry.writing_hub && entry.lanes.is_empty()) {
+            return;
+        }
+        let (started, object) = (Instant::now(), self.hub_cache.get(key));
         let mut entry = self.entries.remove(key).unwrap_or_default();
         let Some(object) = object else {
             self.release_strays(key, &mut entry);
@@ -122,9 +126,8 @@ impl Sync {
                 );
             }
             troubled |= trouble.is_some();
-            let copy =
-                self.feeds.get(name).and_then(|feed| feed.cache.objects.get(&self.copy_key(key))).filter(|_| collects);
-            clusters.push(ClusterEntry::new(name, trouble.as_ref(), copy.map(|copy| &**copy)));
+            let copy = self.feeds.get(name).filter(|_| collects).and_then(|feed| feed.cache.get(&self.copy_key(key)));
+            clusters.push(ClusterEntry::new(name, trouble.as_ref(), copy.as_deref()));
             lane.reported = trouble;
         }
         entry.lanes.retain(|name, lane| lane.busy.is_some() || members.contains_key(name));

@@ -116,7 +116,8 @@ impl Sync {
         let (hub, (reason, failed, timed_out)) = (&self.context.hub, request.verb.words());
         let lane = self.entries.entry(key.clone()).or_default().lanes.entry(cluster.to_owned()).or_default();
         lane.busy = None;
-        let owner = self.hub_cache.objects.get(key).filter(|owner| owner.metadata.uid == request.basis.uid);
+        let owner = self.hub_cache.get(key).filter(|owner| owner.metadata.uid == request.basis.uid);
+        let owner = owner.as_ref();
         let feed = self.feeds.get_mut(cluster).filter(|feed| Arc::ptr_eq(&feed.gate, gate));
         if let (Some(owner), Outcome::Written(_) | Outcome::Found { acted: true, .. }) = (owner, &outcome) {
             hub.events.normal(&self.federated, owner, reason, format!("done in cluster {cluster}"));
