@@ -44,13 +44,18 @@ pub fn convert(path: &Path) -> anyhow::Result<String> {
     let convert = |(object, number): (DynamicObject, u64)| {
         let types = object.types.clone().filter(|_| object.metadata.name.is_some());
         let types = types.with_context(|| format!("object {number} needs an apiVersion, a kind and a name"))?;
+        let is_kind = types.kind.starts_with(|c: char| c.is_ascii_uppercase())
+            && types.kind.chars().all(|c| c.is_ascii_alphanumeric());
+        ensure!(is_kind, "object {number} has the kind {:?}; a kind reads like ConfigMap", types.kind);
         let (group, version) = types.api_version.split_once('/').unwrap_or(("", &types.api_version));
         // Only a cluster knows the plural and the scope, and neither shows in the result.
         let (group, version, plural_name) = (group.to_owned(), version.to_owned(), String::new());
         let target = ApiResource { group, version, kind: types.kind, plural_name, scope: Scope::Namespaced };
         document(&template::federate(&target, &default_federated(&target), object))
     };
-    input::documents(path)?.into_iter().zip(1..).map(convert).collect()
+    let objects = input::documents(path)?;
+    ensure!(!objects.is_empty(), "{} holds no object", path.display());
+    objects.into_iter().zip(1..).map(convert).collect()
 }
 
 /// What [`run`] would create, as YAML. The types need not be enabled.

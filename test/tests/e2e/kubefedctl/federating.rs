@@ -105,4 +105,6 @@ fn a_file_is_converted_with_no_cluster() {
     assert_eq!(printed[1]["kind"], "FederatedDisk");
     assert_eq!(printed[1]["spec"]["template"], json!({"mode": 0o644, "word": "no"}));
     convert("{metadata: {name: a}}").assert_fails_with("object 1 needs");
+    convert("{apiVersion: v1, kind: configmap, metadata: {name: a}}").assert_fails_with("reads like ConfigMap");
+    convert("# nothing\n").assert_fails_with("holds no object");
 }
