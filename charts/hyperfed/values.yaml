@@ -112,7 +112,7 @@ webhook:
     maxUnavailable: 1
   resources:
     requests: {cpu: 50m, memory: 32Mi}
-    limits: {memory: 256Mi}
+    limits: {memory: 512Mi}
   podAnnotations: {}
   priorityClassName: ""
   nodeSelector: {}
