@@ -43,7 +43,7 @@ fn the_default_types_run_at_the_first_try_and_an_object_propagates() {
         assert_eq!(eventually("the copy", || copy().result())["data"], json!({"text": "bonjour"}));
 
         // The controller gets by without the rights to these, so only their absence would show it.
-        let first = |path: &str| hub.get(path).ok()["items"][0].take();
+        let first = |path: &str| hub.get(path).ok()["items"][0].clone();
         let clusters = |path| first(path)["status"].to_string().contains("member-1");
         becomes(true, || clusters("/apis/types.kubefed.io/v1beta1/namespaces/demo/federatedconfigmaps"));
         becomes(true, || clusters("/apis/core.kubefed.io/v1alpha1/namespaces/demo/propagatedversions"));
