@@ -88,11 +88,11 @@ await() {
   done
 }
 
-# Prints the path of a release binary that needs no library. glibc's allocator, unlike musl's, is as fast linked in.
-build_static_hyperfed() {
+# From here on, cargo links binaries that need no library. glibc's allocator, unlike musl's, is as fast linked in.
+link_statically() {
   # With a target named, the flag is kept from build scripts and macros, which cannot be static.
-  CARGO_BUILD_TARGET=$(rustc --print host-tuple) RUSTFLAGS="${RUSTFLAGS:-} -C target-feature=+crt-static" \
-    build_hyperfed release
+  CARGO_BUILD_TARGET=$(rustc --print host-tuple)
+  export CARGO_BUILD_TARGET RUSTFLAGS="${RUSTFLAGS:-} -C target-feature=+crt-static"
 }
 
 version() { sed -n 's/^version = "\(.*\)"/\1/p' "$root/Cargo.toml"; }
