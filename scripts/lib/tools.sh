@@ -67,9 +67,10 @@ need_cargo() {
 # build_hyperfed PROFILE: prints the path of the binary.
 build_hyperfed() {
   cargo build --manifest-path "$root/Cargo.toml" --locked --bin hyperfed --profile "$1" \
-    --message-format json-render-diagnostics |
-    sed -n 's/.*"executable":"\([^"]*\)".*/\1/p'
+    --message-format json-render-diagnostics | executable_built
 }
+
+executable_built() { sed -n 's/.*"executable":"\([^"]*\)".*/\1/p'; }
 
 # A loopback port that nothing listens on, below the range that the system hands out.
 free_port() {
@@ -88,11 +89,13 @@ await() {
   done
 }
 
-# From here on, cargo links binaries that need no library. glibc's allocator, unlike musl's, is as fast linked in.
-link_statically() {
-  # With a target named, the flag is kept from build scripts and macros, which cannot be static.
-  CARGO_BUILD_TARGET=$(rustc --print host-tuple)
-  export CARGO_BUILD_TARGET RUSTFLAGS="${RUSTFLAGS:-} -C target-feature=+crt-static"
+# Prints the path of a release binary that needs no library. glibc's allocator, unlike musl's, is as fast linked in.
+build_static_hyperfed() {
+  # For the last crate alone. In RUSTFLAGS it would reach OpenSSL's build, which then leaves out all locking.
+  # Packed relocations save a megabyte.
+  cargo rustc --manifest-path "$root/Cargo.toml" --locked --package hyperfed --bin hyperfed --release \
+    --message-format json-render-diagnostics \
+    -- -C target-feature=+crt-static -C link-arg=-Wl,-z,pack-relative-relocs | executable_built
 }
 
 version() { sed -n 's/^version = "\(.*\)"/\1/p' "$root/Cargo.toml"; }
