@@ -51,6 +51,11 @@ webhook:
     kubefedconfig: true
     # Karmada's.
     cluster: true
+    # Every kind in types.kubefed.io and in controllerManager.extraFederatedGroups, whether or not the controller is on.
+    federatedobject: true
+  # Where the type configs and member clusters are. Empty means the release's namespace if its controller manager is
+  # on, and else kube-federation-system.
+  kubefedNamespace: ""
 
   # Must match integrations.frameworks in Kueue's configuration: a job that is suspended for a framework that Kueue
   # has off never starts. This is Kueue v0.19's default. Without Kueue, set [].

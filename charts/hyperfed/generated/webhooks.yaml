@@ -272,6 +272,28 @@ webhooks:
     - clusters
     scope: Cluster
   sideEffects: None
+- admissionReviewVersions:
+  - v1
+  clientConfig:
+    service:
+      name: name
+      namespace: namespace
+      path: /validate-federated-object
+      port: 443
+  failurePolicy: Fail
+  name: federatedobject.validate.hyperfed
+  rules:
+  - apiGroups:
+    - types.kubefed.io
+    apiVersions:
+    - "*"
+    operations:
+    - CREATE
+    - UPDATE
+    resources:
+    - "*"
+    scope: "*"
+  sideEffects: None
 ---
 apiVersion: admissionregistration.k8s.io/v1
 kind: MutatingWebhookConfiguration

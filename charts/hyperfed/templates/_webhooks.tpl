@@ -6,6 +6,10 @@
 {{- $phase := trimSuffix "WebhookConfiguration" $configuration.kind | lower -}}
 {{- range $configuration.webhooks -}}
 {{- if get $.Values.webhook.kinds (splitList "." .name | first) -}}
+{{- if hasPrefix "federatedobject." .name -}}
+{{- $rule := first .rules -}}
+{{- $_ := set $rule "apiGroups" (concat $rule.apiGroups $.Values.controllerManager.extraFederatedGroups | uniq) -}}
+{{- end -}}
 {{- $_ := set $all $phase (append (get $all $phase | default list) .) -}}
 {{- end -}}
 {{- end -}}

@@ -22,6 +22,10 @@
 - {apiGroups: [{{ quote $parts._2 }}], resources: [{{ $plural }}s], verbs: [get]}
 {{- end }}
 {{- end }}
+{{- if .Values.webhook.kinds.federatedobject }}
+- {apiGroups: [core.kubefed.io], resources: [federatedclusters, federatedtypeconfigs, kubefedclusters], verbs: [list, watch]}
+- {apiGroups: [types.kubefed.io], resources: [federatednamespaces], verbs: [list, watch]}
+{{- end }}
 {{- with .Values.webhook.extraRules }}
 {{ toYaml . }}
 {{- end }}

@@ -49,6 +49,8 @@ spec:
             - --external-frameworks={{ join "," $settings.externalFrameworks }}
             - --manage-jobs-without-queue-name={{ $settings.manageJobsWithoutQueueName }}
             - {{ printf "--managed-jobs-namespace-selector=%s" $settings.managedJobsNamespaceSelector | quote }}
+            {{- $usual := ternary .Release.Namespace "kube-federation-system" .Values.controllerManager.enabled }}
+            - --kubefed-namespace={{ if $settings.kinds.federatedobject }}{{ $settings.kubefedNamespace | default $usual }}{{ end }}
             {{- if $settings.clientCAConfigMap }}
             - --client-ca-file=/etc/hyperfed/client-ca/ca.crt
             {{- end }}

@@ -10,6 +10,7 @@ use std::{
 
 use clap::Args;
 use hyperfed_admission::{Config, Listen, Stop};
+use hyperfed_apis::names::Syntax;
 
 use crate::{
     address::{OptionalAddress, optional_address},
@@ -39,6 +40,10 @@ pub(crate) struct Flags {
     #[arg(long, value_name = "FILE")]
     client_ca_file: Option<PathBuf>,
 
+    /// The namespace of the type configs and clusters by which federated objects are judged; empty reads none
+    #[arg(long, value_name = "NAME", default_value = "kube-federation-system", value_parser = namespace_or_none)]
+    kubefed_namespace: String,
+
     /// The address to serve reviews and probes on [default: every address; standalone: 127.0.0.1]
     #[arg(long, value_name = "IP")]
     bind_address: Option<IpAddr>,
@@ -66,6 +71,11 @@ pub(crate) struct Flags {
     rules: rule_flags::Flags,
 }
 
+fn namespace_or_none(name: &str) -> Result<String, String> {
+    let is_valid = name.is_empty() || Syntax::DnsLabel.accepts(name);
+    is_valid.then(|| name.to_owned()).ok_or_else(|| format!("must be {}", Syntax::DnsLabel.description()))
+}
+
 impl Flags {
     pub(crate) async fn run(self) -> anyhow::Result<()> {
         let signal = signals::first()?;
@@ -82,6 +92,7 @@ impl Flags {
         }
         config.metrics = self.metrics_listener()?;
         config.cert_dir = self.cert_dir.or(in_cluster.then(|| DEFAULT_CERT_DIR.into()));
+        config.kubefed_namespace = Some(self.kubefed_namespace).filter(|name| !name.is_empty());
         config.client_ca_file = self.client_ca_file;
         config.settings = self.rules.into();
         let cores = thread::available_parallelism().unwrap_or(NonZeroUsize::MIN);

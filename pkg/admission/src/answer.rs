@@ -2,7 +2,7 @@
 
 use actix_web::http::StatusCode;
 use base64::{Engine, prelude::BASE64_STANDARD};
-use hyperfed_validation::{Causes, Kind, Refusal, Review, Verdict};
+use hyperfed_validation::{Causes, Refusal, Review, Verdict};
 use serde::Serialize;
 
 #[derive(Serialize)]
@@ -39,8 +39,8 @@ struct Status<'a> {
 
 #[derive(Serialize)]
 struct Details<'a> {
-    group: &'static str,
-    kind: &'static str,
+    group: &'a str,
+    kind: &'a str,
     name: &'a str,
     causes: Vec<StatusCause<'a>>,
 }
@@ -52,14 +52,14 @@ struct StatusCause<'a> {
     message: &'a str,
 }
 
-pub(crate) fn of_verdict(kind: &Kind, review: &Review, verdict: Verdict) -> serde_json::Result<Vec<u8>> {
+pub(crate) fn of_verdict(review: &Review, verdict: Verdict) -> serde_json::Result<Vec<u8>> {
     let Verdict { refusal, mut warnings, patch, .. } = verdict;
     if let Some(Refusal::Invalid(Causes { unlisted: unlisted @ 1.., .. })) = &refusal {
         // kubectl prints the causes and the warnings, but not the message.
         warnings.push(format!("{unlisted} more causes are not listed"));
     }
     let status = refusal.as_ref().map(|refusal| match refusal {
-        Refusal::Invalid(causes) => invalid(kind, review, causes),
+        Refusal::Invalid(causes) => invalid(review, causes),
         Refusal::Undecidable(reason) => {
             failure(StatusCode::INTERNAL_SERVER_ERROR, format!("cannot admit {}: {reason}", review.title()))
         }
@@ -94,7 +94,7 @@ fn failure(code: StatusCode, message: String) -> Status<'static> {
     Status { status: "Failure", code: code.as_u16(), reason, message, details: None }
 }
 
-fn invalid<'a>(kind: &Kind, review: &'a Review, causes: &'a Causes) -> Status<'a> {
+fn invalid<'a>(review: &'a Review, causes: &'a Causes) -> Status<'a> {
     let mut sentences: Vec<_> = causes.listed.iter().map(ToString::to_string).collect();
     if causes.unlisted > 0 {
         sentences.push(format!("and {} more", causes.unlisted));
@@ -105,6 +105,7 @@ fn invalid<'a>(kind: &Kind, review: &'a Review, causes: &'a Causes) -> Status<'a
         field: &cause.field,
         message: &cause.message,
     });
-    let details = Details { group: kind.group(), kind: kind.kind, name: review.name(), causes: causes.collect() };
+    let (group, kind) = review.group_and_kind();
+    let details = Details { group, kind, name: review.name(), causes: causes.collect() };
     Status { details: Some(details), ..failure(StatusCode::UNPROCESSABLE_ENTITY, message) }
 }

@@ -1,13 +1,15 @@
 //! What rules may know of the cluster: small watch caches, and GETs made for one review.
 
 mod cache;
+mod federation;
 mod fetch;
 mod kueue;
 
-use std::{sync::Arc, time::Duration};
+use std::{collections::BTreeMap, sync::Arc, time::Duration};
 
-use cache::{Cache, Source};
-use hyperfed_apis::selector::Labels;
+use cache::{Cache, Source, Watcher};
+use federation::Federation;
+use hyperfed_apis::{selector::Labels, type_config::ApiResource};
 use hyperfed_validation::{Facts, Lookup, Owner, OwnerKey, Review, Settings, Stage, Unanswered, Verdict, Wanted};
 use kube::{Client, ResourceExt, api::DynamicObject};
 use tokio::time::Instant;
@@ -29,21 +31,30 @@ pub(crate) struct Cluster {
     admission_checks: Arc<Cache<String>>,
     /// The labels of each that the selector reads.
     namespaces: Arc<Cache<Labels>>,
+    federation: Federation,
 }
 
 impl Cluster {
     /// Starts the watches, which run for as long as the runtime does.
-    pub(crate) fn watch(client: Client, settings: &Settings, metrics: &Metrics) -> Self {
+    pub(crate) fn watch(
+        client: Client,
+        settings: &Settings,
+        kubefed_namespace: Option<String>,
+        metrics: &Metrics,
+    ) -> Self {
         let keys: Vec<_> = settings.managed_namespaces.keys().map(str::to_owned).collect();
         let labels_read = move |namespace: DynamicObject| {
             keys.iter().filter_map(|key| Some((key.clone(), namespace.labels().get(key)?.clone()))).collect()
         };
-        let queues = settings.reads_queues();
+        let everywhere = Watcher { client: &client, metrics, namespace: None, needed: true };
+        let for_queues = Watcher { needed: settings.reads_queues(), ..everywhere };
+        let for_labels = Watcher { needed: for_queues.needed && settings.reads_namespaces(), ..everywhere };
         Self {
-            local_queues: Cache::watch(queues, &client, metrics, kueue::LOCAL_QUEUES, kueue::cluster_queue_of),
-            cluster_queues: Cache::watch(queues, &client, metrics, kueue::CLUSTER_QUEUES, kueue::checks_of),
-            admission_checks: Cache::watch(queues, &client, metrics, kueue::ADMISSION_CHECKS, kueue::controller_of),
-            namespaces: Cache::watch(queues && settings.reads_namespaces(), &client, metrics, NAMESPACES, labels_read),
+            local_queues: for_queues.watch(kueue::LOCAL_QUEUES, kueue::cluster_queue_of),
+            cluster_queues: for_queues.watch(kueue::CLUSTER_QUEUES, kueue::checks_of),
+            admission_checks: for_queues.watch(kueue::ADMISSION_CHECKS, kueue::controller_of),
+            namespaces: for_labels.watch(NAMESPACES, labels_read),
+            federation: Federation::watch(everywhere, kubefed_namespace),
             client,
         }
     }
@@ -54,6 +65,7 @@ impl Cluster {
             .or_else(|| self.cluster_queues.waiting_for())
             .or_else(|| self.admission_checks.waiting_for())
             .or_else(|| self.namespaces.waiting_for())
+            .or_else(|| self.federation.waiting_for())
     }
 
     /// Runs the rules, and again after each thing that they ask to have fetched.
@@ -111,6 +123,18 @@ impl Facts for Known<'_> {
         // A job's namespace exists, so a miss means that the watch lags behind it.
         let fetched = || self.namespace.clone().unwrap_or(Err(Unanswered::Fetch(Wanted::Namespace(namespace.into()))));
         cached.map_or_else(fetched, Ok)
+    }
+
+    fn target_type(&self, group: &str, kind: &str) -> Lookup<Option<ApiResource>> {
+        self.cluster.federation.target_type(group, kind)
+    }
+
+    fn members(&self) -> Option<BTreeMap<String, Labels>> {
+        self.cluster.federation.members()
+    }
+
+    fn is_federated(&self, namespace: &str) -> Option<bool> {
+        self.cluster.federation.is_federated(namespace)
     }
 
     fn owner(&self, key: &OwnerKey) -> Lookup<Option<&Owner>> {

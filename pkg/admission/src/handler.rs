@@ -108,8 +108,8 @@ impl Webhook {
                 .map_err(|wanted| Rejection(StatusCode::INTERNAL_SERVER_ERROR, format!("cannot fetch {wanted:?}")))?,
         };
         let outcome = Outcome::of(&verdict);
-        log_review(kind, &review, &verdict, outcome);
-        let response = json(StatusCode::OK, answer::of_verdict(kind, &review, verdict));
+        log_review(&review, &verdict, outcome);
+        let response = json(StatusCode::OK, answer::of_verdict(&review, verdict));
         self.metrics.count_review(kind, stage, review.operation(), outcome, started.elapsed());
         Ok(response)
     }
@@ -130,7 +130,7 @@ fn json(code: StatusCode, body: serde_json::Result<Vec<u8>>) -> HttpResponse {
 }
 
 /// Names the fields at fault, never their values.
-fn log_review(kind: &Kind, review: &Review, verdict: &Verdict, outcome: Outcome) {
+fn log_review(review: &Review, verdict: &Verdict, outcome: Outcome) {
     const MAX_LOGGED_BYTES: usize = 1024;
     let level = match outcome {
         Outcome::Allowed => log::Level::Debug,
@@ -145,8 +145,9 @@ fn log_review(kind: &Kind, review: &Review, verdict: &Verdict, outcome: Outcome)
         Some(Refusal::Undecidable(reason) | Refusal::BadRequest(reason)) => reason.clone(),
         None => String::new(),
     };
-    let [uid, namespace, name, cause] = [review.uid(), review.namespace(), review.name(), &cause]
-        .map(|text| text.split_at(text.floor_char_boundary(MAX_LOGGED_BYTES)).0);
-    let (kind, operation, verdict) = (kind.kind, review.operation().wire_name(), outcome.label());
+    let [uid, kind, namespace, name, cause] =
+        [review.uid(), review.group_and_kind().1, review.namespace(), review.name(), &cause]
+            .map(|text| text.split_at(text.floor_char_boundary(MAX_LOGGED_BYTES)).0);
+    let (operation, verdict) = (review.operation().wire_name(), outcome.label());
     log::log!(level, uid, kind, operation, namespace, name, verdict, cause; "reviewed");
 }

@@ -30,6 +30,8 @@ pub struct Config {
     pub settings: Settings,
     /// The cluster that rules read. Without one they see an empty cluster.
     pub client: Option<kube::Client>,
+    /// The namespace of the type configs and member clusters. Without one, federated objects meet no job rules.
+    pub kubefed_namespace: Option<String>,
     /// The folder with `tls.crt` and `tls.key`, which are read again when they change. Without one a throwaway certificate is made.
     pub cert_dir: Option<PathBuf>,
     /// PEM certificates that must vouch for the sender of each review. Without them anyone may send one.
@@ -49,6 +51,7 @@ impl Config {
         Self {
             settings,
             client: None,
+            kubefed_namespace: None,
             cert_dir: None,
             client_ca_file: None,
             listen,
@@ -111,7 +114,8 @@ pub async fn serve(config: Config, stop: impl Future<Output = Stop>) -> anyhow::
     tokio::spawn(tls::keep_reloading(serving, metrics.clone()));
     let listener = config.listen.bind()?;
     let address = listener.local_addr()?;
-    let cluster = config.client.map(|client| Cluster::watch(client, &config.settings, &metrics));
+    let cluster =
+        config.client.map(|client| Cluster::watch(client, &config.settings, config.kubefed_namespace, &metrics));
     if let Some(listener) = config.metrics {
         log::info!(address:% = listener.local_addr()?; "serving metrics");
         tokio::spawn(metrics_server(listener, metrics.clone())?);

@@ -98,12 +98,17 @@ fn only_certificates(pem: &[u8]) -> anyhow::Result<ByteString> {
 }
 
 fn webhook(kind: &Kind, route: &Route, client_config: WebhookClientConfig) -> ValidatingWebhook {
+    let (version, scope) = match kind {
+        _ if kind.is_wildcard() => ("*", "*"),
+        Kind { namespaced: true, .. } => (kind.version(), "Namespaced"),
+        Kind { namespaced: false, .. } => (kind.version(), "Cluster"),
+    };
     let rule = RuleWithOperations {
         api_groups: Some(vec![kind.group().to_owned()]),
-        api_versions: Some(vec![kind.version().to_owned()]),
+        api_versions: Some(vec![version.to_owned()]),
         operations: Some(route.operations.iter().map(|operation| operation.wire_name().to_owned()).collect()),
         resources: Some(route.resources.clone()),
-        scope: Some(if kind.namespaced { "Namespaced" } else { "Cluster" }.to_owned()),
+        scope: Some(scope.to_owned()),
     };
     ValidatingWebhook {
         name: format!("{}.{}.{CONFIGURATION_NAME}", kind.kind.to_ascii_lowercase(), route.stage.verb()),

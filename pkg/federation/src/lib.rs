@@ -10,6 +10,7 @@ mod object;
 mod overrides;
 pub mod placement;
 pub mod plan;
+pub mod rehearsal;
 mod render;
 pub mod replicas;
 mod retain;

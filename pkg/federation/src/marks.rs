@@ -12,7 +12,7 @@ pub(crate) const ORPHAN: &str = "kubefed.io/orphan";
 /// On a federated object: DeleteOptions, as JSON, for its copies when it is deleted.
 pub(crate) const DELETE_OPTIONS: &str = "kubefed.io/deleteoption";
 /// On a federated object: give copies the template's annotations.
-pub(crate) const PROPAGATE_ANNOTATIONS: &str = "hyperfed/propagate-annotations";
+pub const PROPAGATE_ANNOTATIONS: &str = "hyperfed/propagate-annotations";
 /// On a copy: the control plane that wrote it. One that KubeFed wrote has none.
 pub(crate) const ORIGIN: &str = "hyperfed/origin";
 /// On a copy: the keys that came from the hub, so that only those are ever removed.

@@ -20,6 +20,11 @@ pub struct Federated<'a> {
     pub hashes: Hashes,
 }
 
+#[derive(Deserialize)]
+struct Root {
+    spec: Option<Spec>,
+}
+
 #[derive(Default, Deserialize)]
 #[serde(rename_all = "camelCase")]
 struct Spec {
@@ -31,8 +36,14 @@ struct Spec {
 impl<'a> Federated<'a> {
     /// It fails only for an object that the usual CRD's schema would have refused.
     pub fn new(object: &'a DynamicObject, target: &'a ApiResource) -> Result<Self, String> {
-        let spec = object.data.get("spec").map(Option::<Spec>::deserialize).transpose();
-        let spec = spec.map_err(|error| format!("the spec cannot be read: {error}"))?.flatten().unwrap_or_default();
+        Self::read(object, target).map_err(|(field, cause)| format!("{field} cannot be read: {cause}"))
+    }
+
+    /// As [`Self::new`], with the field at fault apart from the cause.
+    pub fn read(object: &'a DynamicObject, target: &'a ApiResource) -> Result<Self, (String, String)> {
+        let Root { spec } = serde_path_to_error::deserialize(&object.data)
+            .map_err(|error| (error.path().to_string(), error.inner().to_string()))?;
+        let spec = spec.unwrap_or_default();
         let template = object.data.pointer("/spec/template").filter(|template| !template.is_null());
         Ok(Self {
             object,

@@ -8,17 +8,19 @@ use serde_json::Value;
 const FORBIDDEN_PATHS: [&str; 4] = ["/metadata/name", "/metadata/namespace", "/metadata/generateName", "/kind"];
 
 // Both serialise as KubeFed's structs do, since its hash of them must be matched.
+/// One entry of `spec.overrides`.
 #[derive(Default, Deserialize, Serialize)]
 #[serde(default, rename_all = "camelCase")]
-pub(crate) struct ClusterOverrides {
+pub struct ClusterOverrides {
     cluster_name: String,
     #[serde(skip_serializing_if = "Vec::is_empty")]
     cluster_overrides: Vec<Override>,
 }
 
+/// One change to a copy.
 #[derive(Default, Deserialize, Serialize)]
 #[serde(default)]
-struct Override {
+pub struct Override {
     #[serde(skip_serializing_if = "String::is_empty")]
     op: String,
     path: String,
@@ -26,23 +28,39 @@ struct Override {
     value: Value,
 }
 
+/// Something that `spec.overrides` says twice.
+#[derive(Clone, Copy, Debug, PartialEq)]
+pub enum Conflict<'a> {
+    /// An earlier entry is for the same cluster.
+    ClusterTwice,
+    /// The override at this index has the path of an earlier one.
+    PathTwice(usize, &'a str),
+}
+
+/// Each conflict, with its entry and that entry's index.
+pub fn conflicts(all: &[ClusterOverrides]) -> impl Iterator<Item = (usize, &ClusterOverrides, Conflict<'_>)> {
+    let mut clusters = HashSet::new();
+    all.iter().enumerate().flat_map(move |(entry, own)| {
+        let mut paths = HashSet::new();
+        let repeated = own.steps().iter().map(Override::path).enumerate().filter(move |(_, path)| !paths.insert(*path));
+        let cluster = (!clusters.insert(own.cluster())).then_some(Conflict::ClusterTwice);
+        let paths = repeated.map(|(index, path)| Conflict::PathTwice(index, path));
+        cluster.into_iter().chain(paths).map(move |conflict| (entry, own, conflict))
+    })
+}
+
 /// The faults that spoil the overrides for every cluster.
 pub(crate) fn check(all: &[ClusterOverrides]) -> Result<(), String> {
-    let mut clusters = HashSet::new();
-    for ClusterOverrides { cluster_name, cluster_overrides } in all {
-        if !clusters.insert(cluster_name) {
-            return Err(format!("the overrides list cluster {cluster_name:?} twice"));
-        }
-        let mut paths = HashSet::new();
-        for Override { path, .. } in cluster_overrides {
-            if FORBIDDEN_PATHS.contains(&path.as_str()) {
-                return Err(format!("{path} cannot be overridden"));
-            } else if !paths.insert(path) {
-                return Err(format!("the overrides of cluster {cluster_name:?} have the path {path:?} twice"));
-            }
-        }
+    if let Some(step) = all.iter().flat_map(ClusterOverrides::steps).find(|step| step.is_forbidden()) {
+        return Err(format!("{} cannot be overridden", step.path));
     }
-    Ok(())
+    match conflicts(all).next().map(|(_, own, conflict)| (own.cluster(), conflict)) {
+        Some((cluster, Conflict::ClusterTwice)) => Err(format!("the overrides list cluster {cluster:?} twice")),
+        Some((cluster, Conflict::PathTwice(_, path))) => {
+            Err(format!("the overrides of cluster {cluster:?} have the path {path:?} twice"))
+        }
+        None => Ok(()),
+    }
 }
 
 pub(crate) fn apply(all: &[ClusterOverrides], cluster: &str, object: &mut Value) -> Result<(), String> {
@@ -78,8 +96,33 @@ fn position(token: &str, length: usize) -> Result<usize, &'static str> {
     index.filter(|&index| index < length).ok_or("the list has no such index")
 }
 
+impl ClusterOverrides {
+    /// The cluster whose copy is changed.
+    pub fn cluster(&self) -> &str {
+        &self.cluster_name
+    }
+
+    /// The changes, in order.
+    pub fn steps(&self) -> &[Override] {
+        &self.cluster_overrides
+    }
+}
+
 impl Override {
-    fn apply(&self, object: &mut Value) -> Result<(), &'static str> {
+    /// The JSON pointer of what it changes.
+    pub fn path(&self) -> &str {
+        &self.path
+    }
+
+    pub(crate) fn is_forbidden(&self) -> bool {
+        FORBIDDEN_PATHS.contains(&self.path.as_str())
+    }
+
+    pub(crate) fn has_known_op(&self) -> bool {
+        matches!(&*self.op, "add" | "remove" | "replace" | "")
+    }
+
+    pub(crate) fn apply(&self, object: &mut Value) -> Result<(), &'static str> {
         let mut tokens = self.path.strip_prefix('/').ok_or("a path starts with /")?.split('/').map(unescape);
         let last = tokens.next_back().unwrap_or_default();
         let parent = tokens.try_fold(object, |value, token| match value {
@@ -102,7 +145,7 @@ impl Override {
                 let index = position(&last, items.len())?;
                 items.splice(index..=index, [value]);
             }
-            ("add" | "remove" | "replace" | "", _) => return Err("its parent does not exist"),
+            _ if self.has_known_op() => return Err("its parent does not exist"),
             _ => return Err("op must be add, remove or replace"),
         }
         Ok(())

@@ -47,15 +47,23 @@ impl Toleration {
 }
 
 impl Placement {
+    /// The clusters that it names, registered or not; `None` if the selector decides.
+    pub fn named(&self) -> Option<BTreeSet<&str>> {
+        self.clusters.as_ref().map(|named| named.iter().map(|each| each.name.as_str()).collect())
+    }
+
+    /// Whether it has a selector, and names no clusters in its place.
+    pub fn depends_on_labels(&self) -> bool {
+        self.clusters.is_none() && self.cluster_selector.is_some()
+    }
+
     /// Those of the clusters that it names, or else that its selector matches.
     pub fn select<'a>(
         &self,
         clusters: impl Iterator<Item = (&'a str, &'a Labels)>,
     ) -> Result<BTreeSet<&'a str>, BadSelector> {
-        match &self.clusters {
-            Some(named) => {
-                Ok(clusters.map(|(name, _)| name).filter(|name| named.iter().any(|each| each.name == *name)).collect())
-            }
+        match self.named() {
+            Some(named) => Ok(clusters.map(|(name, _)| name).filter(|name| named.contains(name)).collect()),
             None => self.select_by_labels(clusters),
         }
     }

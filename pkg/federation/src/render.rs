@@ -44,6 +44,11 @@ fn keep_entries(object: &mut Value, field: &str, live: &Labels, keep: impl Fn(&s
     }
 }
 
+/// What no override may change.
+pub(crate) fn identity(copy: &Value) -> [Option<Value>; 3] {
+    ["/kind", "/metadata/name", "/metadata/namespace"].map(|at| copy.pointer(at).cloned())
+}
+
 impl Federated<'_> {
     pub(crate) fn render(&self, rendering: &Rendering) -> Result<Value, Trouble> {
         let mut copy = self.start_from_template().ok_or_else(|| {
@@ -55,8 +60,6 @@ impl Federated<'_> {
             retain(self, &mut copy, &live.data);
         }
 
-        let identity =
-            |copy: &Value| ["/kind", "/metadata/name", "/metadata/namespace"].map(|at| copy.pointer(at).cloned());
         let (before, failed) =
             (identity(&copy), |cause: String| Trouble::new(ClusterState::ApplyOverridesFailed, cause));
         overrides::check(&self.overrides).map_err(failed)?;
@@ -64,13 +67,7 @@ impl Federated<'_> {
         if identity(&copy) != before {
             return Err(failed("the overrides change the name, the namespace or the kind".to_owned()));
         }
-        let api_version = copy.get("apiVersion").and_then(Value::as_str).unwrap_or_default();
-        let (group, version) = api_version.split_once('/').unwrap_or(("", api_version));
-        if group != self.target.group || version.is_empty() || !version.bytes().all(|byte| byte.is_ascii_alphanumeric())
-        {
-            let cause = format!("apiVersion {api_version:?} is not a version of the target's group");
-            return Err(Trouble::new(ClusterState::ComputeResourceFailed, cause));
-        }
+        self.check_api_version(&copy).map_err(|cause| Trouble::new(ClusterState::ComputeResourceFailed, cause))?;
 
         if self.asks(PROPAGATE_ANNOTATIONS) {
             own_annotations.extend(overrides::keys_written(&self.overrides, rendering.cluster, "annotations"));
@@ -79,7 +76,22 @@ impl Federated<'_> {
         Ok(copy)
     }
 
-    fn start_from_template(&self) -> Option<Value> {
+    /// Fails unless the copy's `apiVersion` is a version of the target's group.
+    pub fn check_api_version(&self, copy: &Value) -> Result<(), String> {
+        let api_version = copy.get("apiVersion").and_then(Value::as_str).unwrap_or_default();
+        let (group, version) = api_version.split_once('/').unwrap_or(("", api_version));
+        let is_version = !version.is_empty() && version.bytes().all(|byte| byte.is_ascii_alphanumeric());
+        if group == self.target.group && is_version {
+            return Ok(());
+        }
+        Err(format!(
+            "apiVersion {api_version:?} is not a version of the target's group, as {} is",
+            self.target.api_version()
+        ))
+    }
+
+    /// A new copy before its overrides; `None` if the template or its metadata is not an object.
+    pub fn start_from_template(&self) -> Option<Value> {
         let mut copy = self.template.map_or(Some(Map::new()), |template| template.as_object().cloned())?;
         let target = self.target;
         copy.insert("kind".to_owned(), target.kind.as_str().into());

@@ -1,6 +1,8 @@
 //! What rules may ask about the cluster.
 
-use hyperfed_apis::selector::Labels;
+use std::collections::BTreeMap;
+
+use hyperfed_apis::{selector::Labels, type_config::ApiResource};
 use serde::Deserialize;
 
 use crate::object::Metadata;
@@ -73,6 +75,21 @@ pub trait Facts {
     /// An owner; `None` if it does not exist.
     fn owner(&self, _key: &OwnerKey) -> Lookup<Option<&Owner>> {
         Ok(None)
+    }
+
+    /// The type that a federated kind propagates; `None` if no type config names the kind.
+    fn target_type(&self, _group: &str, _kind: &str) -> Lookup<Option<ApiResource>> {
+        Ok(None)
+    }
+
+    /// The labels of each member cluster, by name; `None` if they are not known.
+    fn members(&self) -> Option<BTreeMap<String, Labels>> {
+        None
+    }
+
+    /// Whether a namespace has its FederatedNamespace; `None` if that is not known.
+    fn is_federated(&self, _namespace: &str) -> Option<bool> {
+        None
     }
 }
 

@@ -3,6 +3,7 @@
 pub(crate) mod cluster;
 pub(crate) mod config;
 pub(crate) mod karmada;
+pub(crate) mod object;
 mod quantity;
 mod resource_models;
 mod taints;

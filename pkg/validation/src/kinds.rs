@@ -2,7 +2,7 @@
 
 use crate::{
     NotAReview, Operation, Review,
-    federation::{cluster, config, karmada, type_config},
+    federation::{cluster, config, karmada, object, type_config},
     job::{JobSpec, appwrapper, jax, mpi, paddle, pytorch, tensorflow, xgboost},
     review,
     rules::Rules,
@@ -32,7 +32,12 @@ pub static KINDS: &[Kind] = &[
     Kind::new::<karmada::Spec>("cluster.karmada.io/v1alpha1", "Cluster", "clusters")
         .validated_at("/validate-cluster")
         .cluster_scoped(),
+    FEDERATED,
 ];
+
+/// One entry for every kind of its group, and of any other group that a webhook configuration sends to its route.
+const FEDERATED: Kind = Kind::new::<object::Spec>("types.kubefed.io/v1beta1", "FederatedObject", "*")
+    .validated_at("/validate-federated-object");
 
 const KUBEFED: &str = "core.kubefed.io/v1beta1";
 
@@ -129,6 +134,25 @@ impl Kind {
 
     const fn cluster_scoped(self) -> Self {
         Self { namespaced: false, ..self }
+    }
+
+    /// The entry that judges an object; `None` if there is none.
+    pub fn of(api_version: &str, kind: &str) -> Option<&'static Self> {
+        let group = api_version.split_once('/').map(|(group, _)| group);
+        KINDS.iter().find(|each| match each.is_wildcard() {
+            true => group == Some(each.group()),
+            false => (each.kind, each.api_version) == (kind, api_version),
+        })
+    }
+
+    /// The entry that judges federated objects, whatever their group.
+    pub fn federated() -> &'static Self {
+        &FEDERATED
+    }
+
+    /// Whether it stands for many kinds, of any version and either scope.
+    pub fn is_wildcard(&self) -> bool {
+        self.resource == "*"
     }
 
     /// The API group.

@@ -41,6 +41,8 @@ view! {
         pub(crate) gates: Text,
         #[serde(rename = "kueue.x-k8s.io/original-node-selectors")]
         pub(crate) node_selectors: Option<Text>,
+        #[serde(rename = "hyperfed/propagate-annotations")]
+        pub(crate) propagated: Text,
     }
 
     pub(crate) struct OwnerReference {

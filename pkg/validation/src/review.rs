@@ -4,18 +4,21 @@
 
 mod envelope;
 mod finalizing;
+mod member;
 mod misfit;
 mod subject;
 
 use std::fmt::{self, Display};
 
+pub(crate) use envelope::GroupVersionKind;
 use envelope::{Envelope, Request};
 pub use envelope::{NotAReview, Operation};
+pub(crate) use member::as_in_a_member;
 use misfit::Problem;
 use subject::{Change, Subject};
 
 use crate::{
-    Facts, Kind, Refusal, Settings, Stage, Unanswered, Verdict, Wanted,
+    Facts, Kind, Lookup, Refusal, Settings, Stage, Unanswered, Verdict, Wanted,
     faults::{clipped, quoted},
     rules::{Context, Rules, Whole},
     view::Text,
@@ -24,6 +27,7 @@ use crate::{
 /// One admission request, ready to be judged.
 pub struct Review {
     kind: &'static Kind,
+    sent: GroupVersionKind,
     uid: Text,
     operation: Operation,
     namespace: Text,
@@ -42,6 +46,11 @@ impl Review {
         self.operation
     }
 
+    /// The object's API group and kind.
+    pub fn group_and_kind(&self) -> (&str, &str) {
+        if self.kind.is_wildcard() { (&self.sent.group, &self.sent.kind) } else { (self.kind.group(), self.kind.kind) }
+    }
+
     /// The object's namespace; empty if it has none.
     pub fn namespace(&self) -> &str {
         &self.namespace
@@ -54,13 +63,12 @@ impl Review {
 
     /// The kind and name, fit for a message.
     pub fn title(&self) -> impl Display {
-        fmt::from_fn(|formatter| write!(formatter, "{} {}", self.kind.kind, quoted(&self.name)))
+        fmt::from_fn(|formatter| write!(formatter, "{} {}", clipped(self.group_and_kind().1), quoted(&self.name)))
     }
 
     /// Runs the rules of one stage. An error asks for something to be added to `facts` before the next attempt.
     pub fn judge(&self, stage: Stage, settings: &Settings, facts: &dyn Facts) -> Result<Verdict, Wanted> {
-        let context = Context { kind: self.kind, namespace: &self.namespace, settings, facts };
-        let mut verdict = match self.subject.judge(stage, &context) {
+        let mut verdict = match self.run_rules(stage, settings, facts) {
             Ok(verdict) => verdict,
             Err(Unanswered::Failed(reason)) => Verdict::refusing(Refusal::Undecidable(reason)),
             Err(Unanswered::Fetch(wanted)) => return Err(wanted),
@@ -71,13 +79,20 @@ impl Review {
         Ok(verdict)
     }
 
+    fn run_rules(&self, stage: Stage, settings: &Settings, facts: &dyn Facts) -> Lookup<Verdict> {
+        let Self { kind, sent, namespace, .. } = self;
+        self.subject.judge(stage, &Context { kind, sent, namespace, settings, facts })
+    }
+
     fn new<O: Default>(kind: &'static Kind, request: Request<O>, subject: impl FnOnce(Change<O>) -> Subject) -> Self {
         let Request { uid, kind: sent, operation, namespace, name, sub_resource, object, old_object } = request;
         let operation = Operation::named(&operation);
         let refuse = |reason: &str| Subject::bad_request(reason.to_owned());
         let status_only = &*sub_resource == "status";
+        let is_expected = kind.is_wildcard()
+            || (&*sent.kind, &*sent.group, &*sent.version) == (kind.kind, kind.group(), kind.version());
         let subject = match (operation, object, old_object) {
-            _ if (&*sent.kind, &*sent.group, &*sent.version) != (kind.kind, kind.group(), kind.version()) => {
+            _ if !is_expected => {
                 let sent_version = format!("{}/{}", clipped(&sent.group), clipped(&sent.version));
                 Subject::wrong_kind(kind, "request.kind", &sent_version, &sent.kind)
             }
@@ -93,7 +108,7 @@ impl Review {
         let metadata = subject.metadata();
         let namespace = or_objects(namespace, metadata.map(|metadata| &metadata.namespace));
         let name = or_objects(name, metadata.map(|metadata| &metadata.name));
-        Self { kind, uid, operation, namespace, name, subject }
+        Self { kind, sent, uid, operation, namespace, name, subject }
     }
 }
 

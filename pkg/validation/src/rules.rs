@@ -2,11 +2,13 @@
 
 use serde::de::DeserializeOwned;
 
-use crate::{Facts, Kind, Lookup, Patch, Settings, faults::Faults, object::Object};
+use crate::{Facts, Kind, Lookup, Patch, Settings, faults::Faults, object::Object, review::GroupVersionKind};
 
 /// Everything besides the objects that a rule may depend on.
 pub(crate) struct Context<'a> {
     pub(crate) kind: &'a Kind,
+    /// The kind as the request names it.
+    pub(crate) sent: &'a GroupVersionKind,
     pub(crate) namespace: &'a str,
     pub(crate) settings: &'a Settings,
     pub(crate) facts: &'a dyn Facts,

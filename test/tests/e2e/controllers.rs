@@ -3,6 +3,7 @@
 //! Each test has a control plane of its own, with its own namespace and federated group, on the shared planes. So they
 //! also show that control planes that share members leave each other's copies alone.
 
+mod admission;
 mod clusters;
 mod content;
 mod lifecycle;
@@ -137,7 +138,7 @@ impl Installation {
         let api_version = match kind {
             "Job" => "batch/v1",
             "Deployment" => "apps/v1",
-            "PaddleJob" | "TFJob" => "kubeflow.org/v1",
+            "PaddleJob" | "PyTorchJob" | "TFJob" => "kubeflow.org/v1",
             _ => "v1",
         };
         let namespace = (kind != "Namespace").then_some(&self.namespace);

@@ -10,7 +10,8 @@ use serde_json::json;
 #[test]
 fn every_kind_is_judged_on_create_and_update_and_gets_its_defaults() {
     let test = Guarded::with_flags(&[]);
-    for kind in KINDS {
+    // The wildcard has its tests in `controllers::admission`.
+    for kind in KINDS.iter().filter(|kind| !kind.is_wildcard()) {
         let (good, fixture) = (test.good(kind.kind), fixture(kind.kind));
 
         test.api.create(&test.broken(kind.kind)).assert_refused_for(&fixture.field);

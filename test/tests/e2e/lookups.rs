@@ -4,6 +4,7 @@ use hyperfed_e2e::{
     becomes, eventually,
     fixtures::{fixture, merged},
     plane::Plane,
+    process::hyperfed,
     webhook::Guarded,
 };
 use serde_json::{Value, json};
@@ -185,4 +186,28 @@ fn kueue_can_be_installed_and_removed_under_a_running_webhook() {
         }
         becomes(false, || is_suspended(&test, &unqueued_job(&test)));
     }
+}
+
+#[test]
+fn a_namespace_that_is_not_federated_is_warned_of_until_it_is() {
+    let plane = Plane::start();
+    plane.install_crds(&hyperfed(&["manifests", "crds"]).success());
+    plane.install_stand_in_crds("jobs");
+    let system = plane.new_namespace(&json!({}));
+    let test =
+        Guarded::new(&plane, plane.new_namespace(&json!({})), &plane.kubeconfig, &["--kubefed-namespace", &system]);
+    plane.install_crds(&hyperfed(&["manifests", "types"]).success());
+    for mut config in hyperfed_apis::federated_type::default_configs() {
+        config.metadata.namespace = Some(system.clone());
+        test.api.create(&json!(config)).ok();
+    }
+    let federated = |kind: &str| {
+        let metadata = json!({"namespace": test.namespace, "name": test.namespace});
+        json!({"apiVersion": "types.kubefed.io/v1beta1", "kind": kind, "metadata": metadata, "spec": {}})
+    };
+    let is_warned_of = |text| test.api.try_create(&federated("FederatedService")).warnings.concat().contains(text);
+    becomes(true, || is_warned_of("is not federated"));
+    test.api.create(&federated("FederatedNamespace")).ok();
+    becomes(false, || is_warned_of("is not federated"));
+    assert!(is_warned_of("selects no cluster"));
 }

@@ -34,6 +34,7 @@ pub(super) struct Source {
 
 pub(super) struct Cache<V> {
     source: Source,
+    namespace: Option<String>,
     state: RwLock<State<V>>,
     usable: Gauge,
 }
@@ -69,25 +70,32 @@ fn key_of(object: &DynamicObject) -> String {
     key(object.metadata.namespace.as_deref().unwrap_or_default(), &object.name_any())
 }
 
-impl<V: Clone + Send + Sync + 'static> Cache<V> {
-    /// Keeps `reduce` of each object, from now on. One that is not `needed` stays empty, and takes no rights.
-    pub(super) fn watch(
-        needed: bool,
-        client: &Client,
-        metrics: &Metrics,
+/// Starts caches.
+#[derive(Clone, Copy)]
+pub(super) struct Watcher<'a> {
+    pub(super) client: &'a Client,
+    pub(super) metrics: &'a Metrics,
+    /// `None` for every namespace.
+    pub(super) namespace: Option<&'a str>,
+    /// A cache that is not needed stays empty, and takes no rights.
+    pub(super) needed: bool,
+}
+
+impl Watcher<'_> {
+    /// Keeps `reduce` of each object, from now on.
+    pub(super) fn watch<V: Clone + Send + Sync + 'static>(
+        self,
         source: Source,
         reduce: impl Fn(DynamicObject) -> V + Send + Sync + 'static,
-    ) -> Arc<Self> {
-        if !needed {
-            return Arc::new(Self {
-                source,
-                state: RwLock::new(State::Known(HashMap::new())),
-                usable: Gauge::default(),
-            });
+    ) -> Arc<Cache<V>> {
+        let namespace = self.namespace.map(str::to_owned);
+        if !self.needed {
+            let state = RwLock::new(State::Known(HashMap::new()));
+            return Arc::new(Cache { source, namespace, state, usable: Gauge::default() });
         }
         let state = RwLock::new(State::Waiting("no answer from the API server yet".to_owned()));
-        let cache = Arc::new(Self { source, state, usable: metrics.cache_gauge(source.resource) });
-        let (client, watched) = (client.clone(), cache.clone());
+        let cache = Arc::new(Cache { source, namespace, state, usable: self.metrics.cache_gauge(source.resource) });
+        let (client, watched) = (self.client.clone(), cache.clone());
         tokio::spawn(async move {
             let mut last_note = String::new();
             loop {
@@ -98,10 +106,17 @@ impl<V: Clone + Send + Sync + 'static> Cache<V> {
         });
         cache
     }
+}
 
+impl<V: Clone> Cache<V> {
     pub(super) fn get(&self, namespace: &str, name: &str) -> Lookup<Option<V>> {
+        self.read(|objects| objects.get(&key(namespace, name)).cloned())
+    }
+
+    /// Shows `look` every object, under `NAMESPACE/NAME`.
+    pub(super) fn read<T>(&self, look: impl FnOnce(&HashMap<String, V>) -> T) -> Lookup<T> {
         match &*self.state.read() {
-            State::Known(objects) => Ok(objects.get(&key(namespace, name)).cloned()),
+            State::Known(objects) => Ok(look(objects)),
             State::Waiting(cause) | State::Forbidden(cause) => {
                 Err(Unanswered::Failed(format!("hyperfed cannot read {}: {cause}", self.source.resource)))
             }
@@ -118,12 +133,16 @@ impl<V: Clone + Send + Sync + 'static> Cache<V> {
     async fn follow(
         &self,
         client: &Client,
-        reduce: &impl Fn(DynamicObject) -> V,
+        reduce: &(dyn Fn(DynamicObject) -> V + Send + Sync),
         last_note: &mut String,
     ) -> Result<Infallible, Interruption> {
         let too_slow = |_| Interruption::Failed("the API server did not answer in time".to_owned());
         let resource = timeout(READ_DEADLINE, self.source.discover(client)).await.map_err(too_slow)??;
-        let api = Api::<DynamicObject>::all_with(client.clone(), &resource.ok_or(Interruption::NotServed)?);
+        let resource = resource.ok_or(Interruption::NotServed)?;
+        let api: Api<DynamicObject> = match &self.namespace {
+            Some(namespace) => Api::namespaced_with(client.clone(), namespace, &resource),
+            None => Api::all_with(client.clone(), &resource),
+        };
         let mut events = pin!(watcher::watcher(api, watcher::Config::default().page_size(PAGE_SIZE)));
         // Filled apart, so that no rule sees half a list.
         let mut listing = Some(HashMap::new());

@@ -25,10 +25,10 @@ view! {
         pub(super) old_object: Option<O>,
     }
 
-    pub(super) struct GroupVersionKind {
-        pub(super) group: Text,
+    pub(crate) struct GroupVersionKind {
+        pub(crate) group: Text,
         pub(super) version: Text,
-        pub(super) kind: Text,
+        pub(crate) kind: Text,
     }
 }
 

@@ -64,7 +64,8 @@ impl Subject {
 
     pub(super) fn from_views<R: Rules>(kind: &Kind, change: Change<Whole<R>>) -> Self {
         let differs = |stated: &str, expected| !stated.is_empty() && stated != expected;
-        if differs(&change.new.kind, kind.kind) || differs(&change.new.api_version, kind.api_version) {
+        let wrong = differs(&change.new.kind, kind.kind) || differs(&change.new.api_version, kind.api_version);
+        if wrong && !kind.is_wildcard() {
             return Self::wrong_kind(kind, "request.object", &change.new.api_version, &change.new.kind);
         }
         Self::Open(Box::new(change))

@@ -2,11 +2,12 @@
 
 #![allow(clippy::indexing_slicing, clippy::panic, clippy::unwrap_used, reason = "test code")]
 
+mod federated;
 mod lookups;
 mod properties;
 mod tables;
 
-use hyperfed_validation::{EmptyCluster, Facts, KINDS, Kind, Refusal, Settings, Stage, Verdict};
+use hyperfed_validation::{Facts, KINDS, Kind, Refusal, Settings, Stage, Verdict};
 use serde_json::{Value, json};
 
 fn kind_of(object: &Value) -> &'static Kind {
@@ -48,7 +49,7 @@ impl<'a> Request<'a> {
     }
 
     fn judge(&self, stage: Stage) -> Verdict {
-        self.judge_in(stage, &Settings::default(), &EmptyCluster)
+        self.judge_in(stage, &Settings::default(), &federated::Hub)
     }
 }
 

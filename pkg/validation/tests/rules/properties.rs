@@ -1,10 +1,10 @@
 //! What holds for any object, tried on seeded corruptions of the tables' objects.
 
 use fastrand::Rng;
-use hyperfed_validation::{EmptyCluster, Refusal, Settings, Stage};
+use hyperfed_validation::{Refusal, Settings, Stage};
 use serde_json::{Value, json};
 
-use crate::{Request, causes, kind_of, merged, patched, tables::tables};
+use crate::{Request, causes, federated::Hub, kind_of, merged, patched, tables::tables};
 
 fn samples() -> Vec<Value> {
     let of_table =
@@ -50,7 +50,7 @@ fn any_object_gets_a_verdict_and_warn_only_waives_exactly_the_refusals() {
         for (new, old) in [(&corrupted, None), (&corrupted, Some(&sample)), (&sample, Some(&corrupted))] {
             let request = Request { old, ..Request::create(new) };
             let (strict, lenient) =
-                (request.judge(Stage::Validate), request.judge_in(Stage::Validate, &warn_only, &EmptyCluster));
+                (request.judge(Stage::Validate), request.judge_in(Stage::Validate, &warn_only, &Hub));
             assert_eq!((lenient.refusal, lenient.waived), (None, strict.refusal), "{new}");
             assert!(!lenient.warnings.concat().contains(char::is_control), "{new}");
         }
@@ -61,7 +61,7 @@ fn any_object_gets_a_verdict_and_warn_only_waives_exactly_the_refusals() {
 fn every_patch_applies_and_leaves_nothing_to_patch() {
     let mut settings = Settings::default();
     settings.manage_jobs_without_queue_name = true;
-    let mutate = |object: &Value| Request::create(object).judge_in(Stage::Mutate, &settings, &EmptyCluster);
+    let mutate = |object: &Value| Request::create(object).judge_in(Stage::Mutate, &settings, &Hub);
     let mut patches = 0;
     for (_, object) in corruptions(2) {
         let verdict = mutate(&object);
@@ -89,7 +89,7 @@ fn the_order_of_keys_does_not_matter() {
     for (_, object) in corruptions(3) {
         let request = Request::create(&object);
         let review = kind_of(&object).read(reversed(&request.body()).as_bytes()).unwrap();
-        let verdict = review.judge(Stage::Validate, &Settings::default(), &EmptyCluster).unwrap();
+        let verdict = review.judge(Stage::Validate, &Settings::default(), &Hub).unwrap();
         assert_eq!(verdict, request.judge(Stage::Validate), "{object}");
     }
 }
@@ -136,7 +136,6 @@ fn ten_fields_of_the_wrong_type_are_named_and_a_huge_number_is_no_such_field() {
     let cluster =
         json!({"kind": "Cluster", "metadata": {"name": "a"}, "spec": {"syncMode": "Push", "resourceModels": models}});
     let body = Request::create(&cluster).body().to_string().replace("\"HUGE\"", "100000000000000000000");
-    let verdict =
-        kind_of(&cluster).read(body.as_bytes()).unwrap().judge(Stage::Validate, &Settings::default(), &EmptyCluster);
+    let verdict = kind_of(&cluster).read(body.as_bytes()).unwrap().judge(Stage::Validate, &Settings::default(), &Hub);
     assert_eq!(verdict.unwrap().refusal, None);
 }

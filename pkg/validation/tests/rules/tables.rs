@@ -33,7 +33,8 @@ pub(crate) struct Case {
 }
 
 pub(crate) fn tables() -> Vec<Table> {
-    let files = [include_str!("cases/jobs.yaml"), include_str!("cases/federation.yaml")];
+    let files =
+        [include_str!("cases/jobs.yaml"), include_str!("cases/federation.yaml"), include_str!("cases/federated.yaml")];
     // `k/` stands for Kueue's prefix.
     let read =
         |text: &str| serde_saphyr::from_str_multiple::<Table, Vec<_>>(&text.replace("k/", "kueue.x-k8s.io/")).unwrap();

@@ -76,7 +76,11 @@ fn the_webhook_may_read_just_what_its_rules_do() {
     let queues = ["localqueues", "clusterqueues", "admissionchecks"];
     let queues =
         queues.iter().flat_map(|resource| ["list", "watch"].map(|verb| format!("{verb} kueue.x-k8s.io/{resource}")));
-    let usual: BTreeSet<_> = owners.chain(queues).collect();
+    let federation =
+        ["federatedclusters", "federatedtypeconfigs", "kubefedclusters"].map(|each| format!("core.kubefed.io/{each}"));
+    let federation = federation.into_iter().chain(["types.kubefed.io/federatednamespaces".to_owned()]);
+    let federation = federation.flat_map(|resource| ["list", "watch"].map(|verb| format!("{verb} {resource}")));
+    let usual: BTreeSet<_> = owners.chain(queues).chain(federation).collect();
     assert_eq!(rights("", "webhook"), usual);
 
     let more = |flags| Vec::from_iter(rights(flags, "webhook").difference(&usual).cloned());
@@ -89,7 +93,28 @@ fn the_webhook_may_read_just_what_its_rules_do() {
     }
     let external = "--set=webhook.externalFrameworks={Study.v1.a.io,Batch.v1.a.io,Relay.v1.a.io}";
     assert_eq!(more(external), ["get a.io/batches", "get a.io/relays", "get a.io/studies"]);
-    assert!(rights("--set=webhook.kinds.mpijob=false,webhook.kinds.appwrapper=false", "webhook").is_empty());
+    let off = "--set=webhook.kinds.mpijob=false,webhook.kinds.appwrapper=false,webhook.kinds.federatedobject=false";
+    assert!(rights(off, "webhook").is_empty());
+}
+
+#[test]
+fn federated_objects_are_judged_in_every_group_by_the_control_planes_namespace() {
+    let objects = render("--set=controllerManager.extraFederatedGroups={fed.example.com}");
+    let webhooks = &of_kind(&objects, "ValidatingWebhookConfiguration").next().unwrap()["webhooks"];
+    let webhook = webhooks.as_array().unwrap().iter().find(|each| each["name"] == "federatedobject.validate.hyperfed");
+    assert_eq!(webhook.unwrap()["rules"][0]["apiGroups"], json!(["types.kubefed.io", "fed.example.com"]));
+
+    for (flags, expected) in [
+        ("", "kube-federation-system"),
+        (CONTROLLER, NAMESPACE),
+        ("--set=webhook.kubefedNamespace=elsewhere", "elsewhere"),
+        ("--set=webhook.kinds.federatedobject=null,webhook.kubefedNamespace=null", ""),
+    ] {
+        let objects = render(flags);
+        let webhook = of_kind(&objects, "Deployment").find(|each| each["metadata"]["name"] == FULL_NAME).unwrap();
+        let mut arguments = strings(&webhook["spec"]["template"]["spec"]["containers"][0]["args"]);
+        assert_eq!(arguments.find_map(|each| each.strip_prefix("--kubefed-namespace=")), Some(expected), "{flags}");
+    }
 }
 
 #[test]

@@ -1,0 +1,28 @@
+# The template is sound, but member2's copy would have two Masters.
+apiVersion: types.kubefed.io/v1beta1
+kind: FederatedPyTorchJob
+metadata:
+  name: mnist
+spec:
+  placement:
+    clusterSelector: {}
+  template:
+    spec:
+      pytorchReplicaSpecs:
+        Master:
+          replicas: 1
+          template: &pod
+            spec:
+              containers:
+                - name: pytorch
+                  image: example.com/mnist:1
+        Worker:
+          replicas: 2
+          template: *pod
+  overrides:
+    - clusterName: member1
+      clusterOverrides:
+        - {path: /spec/pytorchReplicaSpecs/Worker/replicas, value: 4}
+    - clusterName: member2
+      clusterOverrides:
+        - {path: /spec/pytorchReplicaSpecs/Master/replicas, value: 2}

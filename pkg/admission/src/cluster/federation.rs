@@ -1,0 +1,75 @@
+//! What the rules for federated objects read: type configs, members and federated namespaces.
+
+use std::{collections::BTreeMap, sync::Arc};
+
+use hyperfed_apis::{
+    federated_type::{DEFAULT_GROUP, DEFAULT_VERSION},
+    selector::Labels,
+    type_config::{ApiResource, FederatedTypeConfigSpec},
+};
+use hyperfed_validation::Lookup;
+use kube::api::DynamicObject;
+use serde::Deserialize;
+
+use super::cache::{Cache, Source, Watcher};
+
+const NAMESPACES: Source =
+    Source { group: DEFAULT_GROUP, versions: &[DEFAULT_VERSION], resource: "federatednamespaces" };
+
+const fn core(resource: &'static str) -> Source {
+    Source { group: "core.kubefed.io", versions: &["v1beta1"], resource }
+}
+
+pub(super) struct Federation {
+    namespace: Option<String>,
+    /// `None` for one that cannot be read, on which no controller acts either.
+    type_configs: Arc<Cache<Option<FederatedTypeConfigSpec>>>,
+    /// The name and labels of each. Where both kinds use a name, the later one counts.
+    clusters: [Arc<Cache<(String, Labels)>>; 2],
+    namespaces: Arc<Cache<()>>,
+}
+
+impl Federation {
+    pub(super) fn watch(everywhere: Watcher, namespace: Option<String>) -> Self {
+        let everywhere = Watcher { needed: namespace.is_some(), ..everywhere };
+        let own = Watcher { namespace: namespace.as_deref(), ..everywhere };
+        let spec = |config: DynamicObject| FederatedTypeConfigSpec::deserialize(config.data.get("spec")?).ok();
+        let member =
+            |DynamicObject { metadata, .. }| (metadata.name.unwrap_or_default(), metadata.labels.unwrap_or_default());
+        Self {
+            type_configs: own.watch(core("federatedtypeconfigs"), spec),
+            clusters: ["kubefedclusters", "federatedclusters"].map(|resource| own.watch(core(resource), member)),
+            namespaces: everywhere.watch(NAMESPACES, drop),
+            namespace,
+        }
+    }
+
+    pub(super) fn waiting_for(&self) -> Option<String> {
+        let clusters = || self.clusters.iter().find_map(|cache| cache.waiting_for());
+        self.type_configs.waiting_for().or_else(clusters).or_else(|| self.namespaces.waiting_for())
+    }
+
+    pub(super) fn target_type(&self, group: &str, kind: &str) -> Lookup<Option<ApiResource>> {
+        self.type_configs.read(|configs| {
+            let mut specs = configs.values().flatten();
+            let spec = specs.find(|spec| spec.federated_type.kind == kind && spec.federated_type.group == group);
+            spec.map(|spec| spec.target_type.clone())
+        })
+    }
+
+    pub(super) fn members(&self) -> Option<BTreeMap<String, Labels>> {
+        let mut members = self.namespace.as_ref().map(|_| BTreeMap::new())?;
+        for cache in &self.clusters {
+            cache.read(|clusters| members.extend(clusters.values().cloned())).ok()?;
+        }
+        Some(members)
+    }
+
+    pub(super) fn is_federated(&self, namespace: &str) -> Option<bool> {
+        // A control plane of Namespaced scope needs no FederatedNamespace for its own.
+        let own = self.namespace.as_deref().filter(|own| *own != namespace)?;
+        let config = self.type_configs.get(own, "namespaces").ok()?.flatten();
+        let is_watched = config.is_none_or(|spec| spec.federated_type.group == NAMESPACES.group);
+        self.namespaces.get(namespace, namespace).ok().filter(|_| is_watched).map(|found| found.is_some())
+    }
+}

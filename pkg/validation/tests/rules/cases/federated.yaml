@@ -1,0 +1,125 @@
+# To the hub of these tests, a FederatedObject's target is PyTorchJob, and the members are oslo (north) and lima.
+base:
+  kind: FederatedObject
+  metadata: {name: a}
+  spec:
+    placement: {clusterSelector: {}}
+    template:
+      spec:
+        pytorchReplicaSpecs:
+          Master: {replicas: 1, template: {spec: {containers: [{name: pytorch, image: a}]}}}
+fields:
+  T: spec.template.spec.pytorchReplicaSpecs
+  FIRST: "spec.overrides[0].clusterOverrides"
+  SECOND: "spec.overrides[1].clusterOverrides"
+cases:
+  a bad selector:
+    new: {spec: &bad_selector {placement: {clusterSelector: {matchExpressions: [{key: a, operator: In}]}}}}
+    causes: [Invalid spec.placement.clusterSelector]
+  a bad selector that a list beats: {old: {spec: *bad_selector}, new: {spec: {placement: {clusters: []}}}}
+  a list that no longer beats it:
+    old: {spec: {placement: {clusters: [], clusterSelector: {matchLabels: {"a b": c}}}}}
+    new: {spec: {placement: {clusters: null}}}
+    causes: [Invalid spec.placement.clusterSelector]
+  a placement of the wrong type:
+    new: {spec: {placement: {clusters: [oslo]}}}
+    causes: ["TypeInvalid spec.placement.clusters[0]"]
+  nulls in a file: {new: {spec: {overrides: [{clusterName: oslo, clusterOverrides: null}]}}}
+  metadata that is no object: {new: {spec: {template: {metadata: 1}}}, causes: [TypeInvalid spec.template]}
+  the name is the copy's: {new: {metadata: {name: 1a}}, causes: [Invalid metadata.name]}
+  another group: {new: {spec: {template: {apiVersion: apps/v1}}}, causes: [Invalid spec.template.apiVersion]}
+  another version has no rules: {new: {spec: {template: {apiVersion: kubeflow.org/v9, spec: null}}}}
+  Kueue's labels:
+    new: {spec: {template: {metadata: {labels: {k/queue-name: A}}}}}
+    causes: ["Invalid spec.template.metadata.labels[k/queue-name]"]
+  annotations that no copy gets: {new: {spec: &elastic {template: {metadata: {annotations: {k/elastic-job: "true"}}}}}}
+  and once it does:
+    old: {spec: *elastic}
+    new: {metadata: {annotations: {hyperfed/propagate-annotations: "true"}}}
+    causes: ["Forbidden spec.template.metadata.annotations[k/elastic-job]"]
+  every mistake in the overrides:
+    new:
+      spec:
+        overrides:
+          - clusterName: oslo
+            clusterOverrides:
+              - {path: /kind, value: TFJob}
+              - {path: /spec/a/b, value: 1}
+              - {path: /spec/c, value: 1}
+              - {path: /spec/c, op: remove}
+              - {path: /metadata, value: {name: b, namespace: team}}
+              - {path: /apiVersion, value: v1}
+              - {path: spec, value: 1}
+              - {path: /metadata/annotations/a, op: move}
+          - {clusterName: oslo}
+    causes:
+      - Forbidden $FIRST[0]
+      - Invalid $FIRST[1]
+      - Duplicate $FIRST[3]
+      - Forbidden $FIRST[4]
+      - Invalid $FIRST[5]
+      - Invalid $FIRST[6]
+      - Invalid $FIRST[7]
+      - Duplicate spec.overrides[1].clusterName
+  metadata that keeps the name:
+    new: {spec: {overrides: [{clusterName: oslo, clusterOverrides: [{path: /metadata, value: {name: a, namespace: team}}]}]}}
+  a retained field:
+    new: {spec: {overrides: [{clusterName: oslo, clusterOverrides: [{op: add, path: /metadata/annotations/a, value: b}]}]}}
+  a cluster that has not joined:
+    new:
+      spec:
+        overrides:
+          - &harmless {clusterName: oslo, clusterOverrides: [{path: /spec/note, value: a}]}
+          - &two {clusterName: quito, clusterOverrides: [{path: /spec/pytorchReplicaSpecs/Master/replicas, value: 2}]}
+    causes: ["Forbidden $SECOND[0]"]
+  a fault in another field than the override's:
+    new:
+      spec:
+        overrides:
+          - clusterName: oslo
+            clusterOverrides: [{path: /spec/a, value: 1}, {path: /spec/elasticPolicy, value: {}}, {path: /spec/b, value: 1}]
+    causes: ["Required $FIRST[1]"]
+  a later override mends an earlier one:
+    new:
+      spec:
+        overrides:
+          - clusterName: oslo
+            clusterOverrides:
+              - {path: /spec/pytorchReplicaSpecs/Worker, value: {}}
+              - {path: /spec/pytorchReplicaSpecs/Worker/template, value: {spec: {containers: [{name: pytorch, image: a}]}}}
+  a value of the wrong type:
+    new: {spec: {overrides: [{clusterName: oslo, clusterOverrides: [{path: /spec/pytorchReplicaSpecs/Master/replicas, value: "1"}]}]}}
+    causes: ["TypeInvalid $FIRST[0]"]
+  a broken template:
+    new:
+      spec:
+        template: &broken {spec: {pytorchReplicaSpecs: {Master: {replicas: 2}}}}
+        overrides: [*harmless]
+    causes: ["Forbidden $T[Master].replicas"]
+  mended in one of two:
+    new:
+      spec:
+        template: *broken
+        overrides: [&mended {clusterName: oslo, clusterOverrides: [{path: /spec/pytorchReplicaSpecs/Master/replicas, value: 1}]}]
+    causes: ["Forbidden $T[Master].replicas"]
+  mended wherever it is selected:
+    new: &north {spec: {template: *broken, overrides: [*mended], placement: {clusterSelector: {matchLabels: {side: north}}}}}
+  mended, and placed nowhere:
+    new: {spec: {template: *broken, overrides: [*mended], placement: {clusters: []}}}
+    causes: ["Forbidden $T[Master].replicas"]
+  placed where it is not mended:
+    old: *north
+    new: {spec: {placement: {clusters: [{name: oslo}, {name: quito}]}}}
+    causes: ["Forbidden $T[Master].replicas"]
+  a stored fault may be placed anew:
+    old: {spec: {template: *broken, placement: {clusters: [{name: oslo}]}}}
+    new: {spec: {placement: {clusters: [{name: lima}]}, overrides: [*harmless]}}
+  a stored override may move: {old: {spec: {overrides: [*two]}}, new: {spec: {overrides: [*harmless, *two]}}}
+  but not spread:
+    old: {spec: {overrides: [*two]}}
+    new: {spec: {overrides: [*two, {<<: *two, clusterName: lima}]}}
+    causes: ["Forbidden $SECOND[0]"]
+  only the added fault counts:
+    old: {spec: {template: *broken}}
+    new: {spec: *bad_selector}
+    causes: [Invalid spec.placement.clusterSelector]

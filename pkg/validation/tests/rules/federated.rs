@@ -1,0 +1,144 @@
+//! What the table of federated objects cannot say: warnings, messages, limits and agreement with the controller.
+
+use std::{collections::BTreeMap, sync::LazyLock};
+
+use hyperfed_apis::{Scope, selector::Labels, type_config::ApiResource};
+use hyperfed_federation::{
+    Federated,
+    plan::{Situation, Step},
+};
+use hyperfed_validation::{EmptyCluster, Facts, Kind, Lookup, Refusal, Settings, Stage, Verdict};
+use serde_json::{Value, json};
+
+use crate::{Request, causes, merged, tables::tables};
+
+pub(crate) struct Hub;
+
+fn target(group: &str, kind: &str) -> ApiResource {
+    let (group, version, kind) = (group.to_owned(), "v1".to_owned(), kind.to_owned());
+    ApiResource { group, version, kind, plural_name: String::new(), scope: Scope::Namespaced }
+}
+
+impl Facts for Hub {
+    fn target_type(&self, _: &str, kind: &str) -> Lookup<Option<ApiResource>> {
+        Ok(match kind {
+            "FederatedObject" => Some(target("kubeflow.org", "PyTorchJob")),
+            "FederatedService" => Some(target("", "Service")),
+            _ => None,
+        })
+    }
+
+    fn members(&self) -> Option<BTreeMap<String, Labels>> {
+        Some([("oslo".into(), [("side".into(), "north".into())].into()), ("lima".into(), Labels::new())].into())
+    }
+
+    fn is_federated(&self, namespace: &str) -> Option<bool> {
+        Some(namespace == "team")
+    }
+}
+
+fn job(spec: Value) -> Value {
+    static BASE: LazyLock<Value> =
+        LazyLock::new(|| tables().into_iter().find(|table| table.base["kind"] == "FederatedObject").unwrap().base);
+    merged(&BASE, &json!({"spec": spec}))
+}
+
+/// `request` is merged into the review's.
+fn judge(object: &Value, request: Value, facts: &dyn Facts) -> Verdict {
+    let body = merged(&Request::create(object).body(), &json!({"request": request})).to_string();
+    Kind::federated().read(body.as_bytes()).unwrap().judge(Stage::Validate, &Settings::default(), facts).unwrap()
+}
+
+fn overriding(cluster: &str, steps: Value) -> Value {
+    json!({"overrides": [{"clusterName": cluster, "clusterOverrides": steps}]})
+}
+
+#[test]
+fn what_may_yet_come_right_is_a_warning() {
+    let queued = json!({"template": {"metadata": {"labels": {"kueue.x-k8s.io/queue-name": "elsewhere"}}}});
+    for (spec, request, expected) in [
+        (queued, json!({}), None),
+        (
+            json!({"placement": {"clusters": [{"name": "oslo"}, {"name": "olso"}]}}),
+            json!({}),
+            Some("unknown cluster \"olso\""),
+        ),
+        (json!({"placement": {"clusterSelector": {"matchLabels": {"a": "b"}}}}), json!({}), Some("selects no cluster")),
+        (json!({"placement": null}), json!({}), Some("selects no cluster")),
+        (json!({}), json!({"namespace": "other"}), Some("namespace \"other\" is not federated")),
+        (
+            json!({}),
+            json!({"kind": {"kind": "FederatedGadget"}}),
+            Some("no FederatedTypeConfig names \"FederatedGadget\""),
+        ),
+        (json!({"placement": 1}), json!({"kind": {"group": "example.com", "kind": "Gadget"}}), None),
+        (overriding("oslo", json!([{"path": "/metadata/finalizers/0"}])), json!({}), Some("but not create one")),
+    ] {
+        let verdict = judge(&job(spec.clone()), request, &Hub);
+        assert_eq!((verdict.refusal, verdict.warnings.len()), (None, expected.iter().len()), "{spec}");
+        assert!(verdict.warnings.concat().contains(expected.unwrap_or_default()), "{:?}", verdict.warnings);
+    }
+}
+
+#[test]
+fn with_no_type_config_the_overrides_are_still_checked() {
+    let object = job(overriding("oslo", json!([{"path": "/spec/a/b"}])));
+    assert_eq!(causes(&judge(&object, json!({}), &EmptyCluster)), ["Invalid spec.overrides[0].clusterOverrides[0]"]);
+}
+
+#[test]
+fn a_cause_names_its_cluster_and_the_templates_is_given_once() {
+    let spec = merged(
+        &overriding("oslo", json!([{"path": "/spec/runPolicy", "value": {"managedBy": "me"}}])),
+        &json!({"template": {"spec": {"pytorchReplicaSpecs": {"Master": {"replicas": 2}}}}}),
+    );
+    let Some(Refusal::Invalid(causes)) = judge(&job(spec), json!({}), &Hub).refusal else { panic!("it was allowed") };
+    let [by_override, by_template] = &*causes.listed else { panic!("{causes:#?}") };
+    assert!(by_override.message.starts_with("in the copy, spec.runPolicy.managedBy: Unsupported value: \"me\""));
+    assert!(by_override.message.ends_with("(in cluster \"oslo\")"));
+    assert_eq!(by_template.message, r#"Forbidden: there must be exactly 1 Master, not 2 (in clusters "lima", "oslo")"#);
+}
+
+#[test]
+fn a_thousand_clusters_are_checked_and_endless_work_is_refused() {
+    let step = json!([{"path": "/spec/pytorchReplicaSpecs/Master/replicas", "value": 2}]);
+    let entries: Value =
+        (0..1000).map(|index| json!({"clusterName": index.to_string(), "clusterOverrides": step})).collect();
+    let object = job(json!({"overrides": entries}));
+    let Some(Refusal::Invalid(all)) = judge(&object, json!({}), &Hub).refusal else { panic!("it was allowed") };
+    assert_eq!((all.listed.len(), all.unlisted), (100, 900));
+
+    let entries: Value = (0..1000).map(|index| json!({"clusterName": index.to_string()})).collect();
+    let object = job(json!({"overrides": entries, "template": {"ballast": vec![0; 3000]}}));
+    assert_eq!(
+        causes(&judge(&object, json!({"kind": {"kind": "FederatedService"}}), &Hub)),
+        ["TooLong spec.overrides"]
+    );
+}
+
+#[test]
+fn the_hub_objects_to_exactly_the_overrides_that_stop_the_controller() {
+    let paths = "/kind /metadata /metadata/name /metadata/labels /metadata/labels/a /metadata/annotations/a /apiVersion \
+                 /spec /spec/a /spec/a/b /spec/clusterIP /spec/ports/0 /spec/ports/-1/nodePort /spec/ports/1/port /spec/ports/- x";
+    let values = [json!(1), json!("v2"), json!({}), json!({"name": "a", "namespace": "team"}), json!([{}])];
+    let (mut random, service, mut outcomes) = (fastrand::Rng::with_seed(6), target("", "Service"), [0; 2]);
+    for _ in 0..3000 {
+        let steps: Value = (0..random.u8(1..4))
+            .map(|_| {
+                let path = random.choice(Vec::from_iter(paths.split(' ')));
+                json!({"op": random.choice(["add", "remove", "replace", ""]), "path": path, "value": random.choice(&values)})
+            })
+            .collect();
+        let spec = merged(&overriding("oslo", steps), &json!({"template": {"spec": {"ports": [{"port": 80}]}}}));
+        let object = merged(&job(spec), &json!({"metadata": {"namespace": "team"}}));
+        let verdict = judge(&object, json!({"kind": {"kind": "FederatedService"}}), &Hub);
+
+        let stored = serde_json::from_value(object.clone()).unwrap();
+        let mut situation = Situation::default();
+        (situation.cluster, situation.selected) = ("oslo", true);
+        let creates = matches!(Federated::new(&stored, &service).unwrap().plan(&situation), Step::Create(_));
+        assert_eq!(verdict == Verdict::default(), creates, "{}: {verdict:?}", object["spec"]["overrides"]);
+        outcomes[usize::from(creates)] += 1;
+    }
+    assert!(outcomes.iter().all(|count| *count > 300), "{outcomes:?}");
+}
