@@ -18,6 +18,8 @@ pub(crate) const ORIGIN: &str = "hyperfed/origin";
 /// On a copy: the keys that came from the hub, so that only those are ever removed.
 pub(crate) const OWN_LABELS: &str = "hyperfed/labels";
 pub(crate) const OWN_ANNOTATIONS: &str = "hyperfed/annotations";
+/// On a job's copy: what came from the hub, as against Kueue and the member's webhooks.
+pub(crate) const JOB: &str = "hyperfed/job";
 
 pub(crate) fn managed(copy: &DynamicObject) -> Option<&str> {
     copy.labels().get(MANAGED).map(String::as_str)
@@ -33,6 +35,6 @@ pub fn release(copy: &DynamicObject) -> Value {
     json!({"metadata": {
         "resourceVersion": copy.metadata.resource_version,
         "labels": {MANAGED: null},
-        "annotations": {ORIGIN: null, OWN_LABELS: null, OWN_ANNOTATIONS: null},
+        "annotations": {ORIGIN: null, OWN_LABELS: null, OWN_ANNOTATIONS: null, JOB: null},
     }})
 }

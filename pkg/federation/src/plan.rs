@@ -6,7 +6,8 @@ use serde_json::{Value, json};
 
 use crate::{
     Federated,
-    marks::{self, DELETE_OPTIONS, ORIGIN, ORPHAN, PROPAGATE_ANNOTATIONS},
+    jobs::Layout,
+    marks::{self, DELETE_OPTIONS, JOB, ORIGIN, ORPHAN, PROPAGATE_ANNOTATIONS},
     render::Rendering,
     status::{ClusterState, Trouble},
     versions::{Standing, version_of},
@@ -36,6 +37,8 @@ pub struct Situation<'a> {
     pub written_here: bool,
     /// Whether it is a job that has run its course in the cluster.
     pub finished: bool,
+    /// For a job, the [`digest`](crate::jobs::digest) of the copy when this process last wrote it or found it right.
+    pub right_digest: Option<&'a str>,
 }
 
 /// What to do, or why nothing is done.
@@ -98,10 +101,27 @@ impl Federated<'_> {
             self.render(&Rendering { cluster, live: Some(live), origin, owns_every_label: from_kubefed && outdated })?;
         let version = version_of(live);
         let as_recorded = matches!(standing, Standing::RightAt(recorded) if *recorded == version);
-        if same_labels_and_annotations(&desired, live) && (as_recorded || same_content(&desired, live)) {
+        if same_labels_and_annotations(&desired, live)
+            && (as_recorded || same_content(&desired, live) || self.is_same_job(&desired, live, situation))
+        {
             return Ok(Step::Right(Some(version)));
         }
         Ok(Step::Update(desired))
+    }
+
+    /// Whether a job's copy, whose annotations are as desired, has only the changes that a member may make.
+    fn is_same_job(&self, desired: &Value, live: &DynamicObject, situation: &Situation) -> bool {
+        let Some(layout) = Layout::of(self.target) else { return false };
+        // Without either, the template may have lost a field that the copy still has.
+        let is_current = live.annotations().contains_key(JOB) || matches!(situation.standing, Standing::RightAt(_));
+        let whole = json!(live);
+        is_current
+            && same_owners(desired, live)
+            && layout.shares_alike(desired, &whole)
+            && match situation.right_digest {
+                Some(digest) => layout.digest(&whole) == digest,
+                None => layout.is_defaulted_from(desired, &whole),
+            }
     }
 
     fn remove(&self, situation: &Situation) -> Result<Step, Trouble> {
@@ -149,9 +169,11 @@ impl Federated<'_> {
 fn same_labels_and_annotations(desired: &Value, live: &DynamicObject) -> bool {
     [("/metadata/labels", live.labels()), ("/metadata/annotations", live.annotations())].iter().all(
         |(pointer, live)| {
-            let desired = desired.pointer(pointer).and_then(Value::as_object);
-            desired.map_or(0, |map| map.len()) == live.len()
-                && desired.into_iter().flatten().all(|(key, value)| live.get(key).is_some_and(|live| value == live))
+            let desired = desired.pointer(pointer).and_then(Value::as_object).into_iter().flatten();
+            // A job's copy that lacks this mark gets it with its next real change.
+            let mut desired = desired.filter(|(key, _)| *key != JOB || live.contains_key(JOB));
+            desired.clone().count() == live.len()
+                && desired.all(|(key, value)| live.get(key).is_some_and(|live| value == live))
         },
     )
 }
@@ -162,6 +184,10 @@ fn same_content(desired: &Value, live: &DynamicObject) -> bool {
         let fields = object.as_object().into_iter().flatten();
         fields.filter(|(key, _)| !matches!(key.as_str(), "apiVersion" | "kind" | "metadata" | "status"))
     }
+    content(desired).eq(content(&live.data)) && same_owners(desired, live)
+}
+
+fn same_owners(desired: &Value, live: &DynamicObject) -> bool {
     let owners = desired.pointer("/metadata/ownerReferences").and_then(Value::as_array).map_or(0, Vec::len);
-    content(desired).eq(content(&live.data)) && owners == live.owner_references().len()
+    owners == live.owner_references().len()
 }

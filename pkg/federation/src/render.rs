@@ -1,4 +1,4 @@
-//! Building a copy: the template, then retained fields, then overrides, then the marks.
+//! Building a copy: the template, then retained fields, then overrides, then the marks, then Kueue's part of a job.
 
 use std::collections::BTreeSet;
 
@@ -8,6 +8,7 @@ use serde_json::{Map, Value, json};
 
 use crate::{
     Federated,
+    jobs::Layout,
     marks::{MANAGED, ORIGIN, OWN_ANNOTATIONS, OWN_LABELS, PROPAGATE_ANNOTATIONS},
     overrides,
     retain::{retain, set},
@@ -73,6 +74,9 @@ impl Federated<'_> {
             own_annotations.extend(overrides::keys_written(&self.overrides, rendering.cluster, "annotations"));
         }
         mark(&mut copy, rendering, own_annotations);
+        if let Some(layout) = Layout::of(self.target) {
+            layout.share(&mut copy, rendering.live, rendering.origin.is_some());
+        }
         Ok(copy)
     }
 

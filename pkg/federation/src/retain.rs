@@ -4,7 +4,7 @@ use serde_json::{Map, Value};
 
 use crate::Federated;
 
-const JOB_LABELS: [&str; 4] =
+pub(crate) const JOB_LABELS: [&str; 4] =
     ["controller-uid", "job-name", "batch.kubernetes.io/controller-uid", "batch.kubernetes.io/job-name"];
 /// What admission adds to a Pod, and no update may change.
 const POD_FIELDS: [&str; 7] = [

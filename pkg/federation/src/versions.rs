@@ -27,7 +27,7 @@ impl Hashes {
 }
 
 /// Of the JSON that Go writes: keys sorted, HTML escaped, and a newline.
-fn hash(value: &impl Serialize) -> String {
+pub(crate) fn hash(value: &impl Serialize) -> String {
     let mut text = serde_json::to_string(value).unwrap_or_default();
     for special in ['<', '>', '&', '\u{2028}', '\u{2029}'] {
         if text.contains(special) {

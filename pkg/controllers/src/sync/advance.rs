@@ -122,13 +122,14 @@ impl Sync {
         situation.is_hubs_namespace = fetched.is_some_and(|fetched| fetched.is_hubs_namespace);
         (situation.written_here, situation.finished) = (lane.written_here, pass.finished_in.contains(cluster));
         let is_repair = matches!(standing, Standing::RightAt(_)) && fetched.is_none();
-        situation.standing = standing;
+        (situation.standing, situation.right_digest) = (standing, lane.right_digest.as_deref());
 
         match federated.plan(&situation) {
             Step::Right(version) => {
                 if version.is_some() {
                     pass.record.set(cluster, &federated.hashes, version);
                 }
+                lane.right_digest = live.and_then(|live| jobs::digest(&self.context.config.target_type, &live));
                 (lane.hold, lane.fetched, lane.failures) = (None, None, 0);
                 Stand::Right
             }

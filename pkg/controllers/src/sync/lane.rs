@@ -49,6 +49,8 @@ pub(super) struct Lane {
     pub(super) written_here: bool,
     /// If the copy was seen to go, whether it was a finished job.
     pub(super) left_finished: Option<bool>,
+    /// For a job, the digest of the copy when it was last written or found right.
+    pub(super) right_digest: Option<String>,
     /// Repairs of drift in quick succession, and the time of the last.
     repairs: Option<(u32, Instant)>,
 }

@@ -4,6 +4,7 @@ use std::{sync::Arc, time::Duration};
 
 use http::Method;
 use hyperfed_federation::{
+    jobs,
     plan::Step,
     status::{ClusterState, Trouble},
     versions::{Hashes, version_of},
@@ -125,6 +126,7 @@ impl Sync {
         match (outcome, feed) {
             (Outcome::Written(copy), feed) => {
                 (lane.failures, lane.written_here, lane.left_finished) = (0, true, None);
+                lane.right_digest = jobs::digest(&self.context.config.target_type, &copy);
                 if let Some(owner) = owner {
                     let mut record = hub.versions.get(owner);
                     record.set(cluster, &request.hashes, Some(version_of(&copy)));

@@ -1,0 +1,136 @@
+//! Whether a job's copy has drifted. Its generation cannot say, since Kueue raises that.
+
+use serde_json::Value;
+
+use super::{
+    layout::{Layout, Rule, Slot},
+    quantity,
+};
+use crate::versions::hash;
+
+/// Objects that Go writes out even when they are empty. Others, such as a selector, mean something then.
+const ALWAYS_WRITTEN: [&str; 5] = ["metadata", "resources", "runPolicy", "securityContext", "spec"];
+
+/// Fields that an API server fills in, for a Job or from a job CRD's schema. One that is missing here costs a write.
+const DEFAULTED: [&str; 34] = [
+    "apiVersion",
+    "backoffLimit",
+    "cleanPodPolicy",
+    "completionMode",
+    "completions",
+    "defaultMode",
+    "divisor",
+    "dnsPolicy",
+    "expirationSeconds",
+    "failureThreshold",
+    "imagePullPolicy",
+    "launcherCreationPolicy",
+    "manualSelector",
+    "mpiImplementation",
+    "nprocPerNode",
+    "parallelism",
+    "path",
+    "periodSeconds",
+    "podReplacementPolicy",
+    "protocol",
+    "runLauncherAsWorker",
+    "schedulerName",
+    "scheme",
+    "serviceAccount",
+    "serviceAccountName",
+    "slotsPerWorker",
+    "sshAuthMountPath",
+    "status",
+    "successThreshold",
+    "terminationGracePeriodSeconds",
+    "terminationMessagePath",
+    "terminationMessagePolicy",
+    "timeoutSeconds",
+    "volumeMode",
+];
+
+impl Layout {
+    /// Of all that only the hub may change.
+    pub(crate) fn digest(self, job: &Value) -> String {
+        hash(&self.unshared(job))
+    }
+
+    /// Whether a write would leave the shared fields as they are.
+    pub(crate) fn shares_alike(self, desired: &Value, live: &Value) -> bool {
+        let read = |slot: &Slot, job| {
+            let value = slot.read(job).filter(|value| slot.rule != Rule::Suspend || **value != false);
+            value.filter(|value| !is_empty(value))
+        };
+        self.slots(desired).iter().all(|slot| read(slot, desired) == read(slot, live))
+    }
+
+    /// Whether the rest differs by defaults and spelling alone.
+    pub(crate) fn is_defaulted_from(self, desired: &Value, live: &Value) -> bool {
+        only_defaults_added(&self.unshared(desired), &self.unshared(live))
+    }
+
+    fn unshared(self, job: &Value) -> Value {
+        let mut rest = job.clone();
+        for slot in self.slots(job) {
+            rest.pointer_mut(&slot.pointer()).map(Value::take);
+        }
+        if let Some(fields) = rest.as_object_mut() {
+            fields.retain(|key, _| !matches!(key.as_str(), "apiVersion" | "kind" | "metadata" | "status"));
+        }
+        plain(&rest)
+    }
+}
+
+fn is_empty(value: &Value) -> bool {
+    value.as_object().is_some_and(|fields| fields.is_empty()) || value.as_array().is_some_and(Vec::is_empty)
+}
+
+/// Without the differences that a round trip through Go's types makes.
+pub(super) fn plain(value: &Value) -> Value {
+    let amount = |value: &Value| quantity::canonical(value).unwrap_or_else(|| plain(value));
+    let field = |(key, value): (&String, &Value)| {
+        let value = match (key.as_str(), value) {
+            ("requests" | "limits" | "overhead", Value::Object(amounts)) if !amounts.is_empty() => {
+                amounts.iter().map(|(resource, value)| (resource.clone(), amount(value))).collect()
+            }
+            ("requests" | "limits", Value::Object(_)) => Value::Null,
+            ("sizeLimit" | "divisor", _) => amount(value),
+            _ => plain(value),
+        };
+        let says_nothing = match &value {
+            Value::Null => true,
+            // An empty class asks for none.
+            Value::String(text) => text.is_empty() && key != "storageClassName",
+            Value::Array(items) => items.is_empty(),
+            Value::Object(fields) => fields.is_empty() && ALWAYS_WRITTEN.contains(&key.as_str()),
+            _ => false,
+        };
+        (!says_nothing).then(|| (key.clone(), value))
+    };
+    match value {
+        Value::Object(fields) => fields.iter().filter_map(field).collect(),
+        Value::Array(items) => items.iter().map(plain).collect(),
+        other => other.clone(),
+    }
+}
+
+fn only_defaults_added(desired: &Value, live: &Value) -> bool {
+    match (desired, live) {
+        (Value::Object(desired), Value::Object(live)) => {
+            // Go leaves out most zero values.
+            let is_kept = |(key, value): (&String, &Value)| {
+                live.get(key).map_or(value == false || value == 0, |live| only_defaults_added(value, live))
+            };
+            let is_expected = |(key, value): (&String, &Value)| {
+                desired.contains_key(key)
+                    || DEFAULTED.contains(&key.as_str())
+                    || (ALWAYS_WRITTEN.contains(&key.as_str()) && only_defaults_added(&serde_json::json!({}), value))
+            };
+            desired.iter().all(is_kept) && live.iter().all(is_expected)
+        }
+        (Value::Array(desired), Value::Array(live)) => {
+            desired.len() == live.len() && desired.iter().zip(live).all(|(one, other)| only_defaults_added(one, other))
+        }
+        _ => desired == live,
+    }
+}
