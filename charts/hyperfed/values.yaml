@@ -143,6 +143,8 @@ controllerManager:
     - secrets
     - serviceaccounts
     - services
+  # Federate the seven job kinds too: the CRDs of FederatedPyTorchJob and the others, and their type configs.
+  federateJobs: false
   # API groups of federated kinds besides types.kubefed.io, as given to kubefedctl enable --federated-group.
   extraFederatedGroups: []
   extraArgs: []

@@ -6,6 +6,13 @@
 {{- if eq (int $settings.healthPort) (int $settings.metricsPort) }}
 {{- fail "controllerManager.healthPort and controllerManager.metricsPort must differ" }}
 {{- end }}
+{{- $types := $settings.defaultTypes }}
+{{- if $settings.federateJobs }}
+{{- $types = concat $types (list "appwrappers.workload.codeflare.dev") }}
+{{- range list "jax" "mpi" "paddle" "pytorch" "tf" "xgboost" }}
+{{- $types = append $types (printf "%sjobs.kubeflow.org" .) }}
+{{- end }}
+{{- end }}
 apiVersion: apps/v1
 kind: Deployment
 metadata:
@@ -26,7 +33,7 @@ spec:
       containers:
         - {{ include "hyperfed.container" (list . "controller-manager" $settings) | indent 10 | trim }}
             - --kubefed-namespace={{ .Release.Namespace }}
-            - --default-types={{ join "," $settings.defaultTypes }}
+            - --default-types={{ join "," $types }}
             - --healthz-addr=:{{ $settings.healthPort }}
             - --metrics-addr=:{{ $settings.metricsPort }}
             {{- range $settings.extraArgs }}

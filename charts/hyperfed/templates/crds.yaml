@@ -3,6 +3,9 @@
 {{- $documents := .Files.Get "generated/crds.yaml" | splitList "\n---\n" | rest }}
 {{- if .Values.controllerManager.enabled }}
 {{- $documents = concat $documents (.Files.Get "generated/types.yaml" | splitList "\n---\n" | rest) }}
+{{- if .Values.controllerManager.federateJobs }}
+{{- $documents = concat $documents (.Files.Get "generated/job-types.yaml" | splitList "\n---\n" | rest) }}
+{{- end }}
 {{- end }}
 {{- range $documents }}
 {{- $crd := fromYaml . }}

@@ -22,7 +22,8 @@ pub(crate) struct Flags {
     #[arg(long, value_name = "FILE")]
     kubefed_config: Option<PathBuf>,
 
-    /// Create these of KubeFed's ten default type configs where they are absent, such as namespaces,deployments.apps
+    /// Create these type configs where they are absent, out of KubeFed's ten and the seven job kinds', such as
+    /// namespaces,pytorchjobs.kubeflow.org
     #[arg(long, value_name = "NAMES", value_delimiter = ',')]
     default_types: Vec<String>,
 

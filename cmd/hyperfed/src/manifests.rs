@@ -12,7 +12,11 @@ pub(crate) enum What {
     Crds,
 
     /// Print the CRDs of the ten default federated kinds, such as FederatedDeployment
-    Types,
+    Types {
+        /// Print those of the seven federated job kinds instead, such as FederatedPyTorchJob
+        #[arg(long)]
+        jobs: bool,
+    },
 
     /// Print a validating and a mutating webhook configuration, both named hyperfed
     #[command(group = ArgGroup::new("endpoint").required(true))]
@@ -35,7 +39,8 @@ impl What {
     pub(crate) fn render(self) -> anyhow::Result<String> {
         match self {
             Self::Crds => manifests::crds(),
-            Self::Types => manifests::types(),
+            Self::Types { jobs: false } => manifests::types(),
+            Self::Types { jobs: true } => manifests::job_types(),
             Self::Webhooks { url, service, ca_file } => {
                 let read = |path: PathBuf| fs::read(&path).with_context(|| format!("cannot read {}", path.display()));
                 let endpoint = url.or(service).context("give --url or --service")?;

@@ -35,6 +35,17 @@ const DEFAULTS: [(&str, &str, &str, Scope, Option<&str>); 10] = [
     ("", "Service", "services", Scope::Namespaced, Some("fsvc")),
 ];
 
+/// The job kinds that the webhook guards, all namespaced: group, version, kind and plural.
+const JOBS: [(&str, &str, &str, &str); 7] = [
+    ("workload.codeflare.dev", "v1beta2", "AppWrapper", "appwrappers"),
+    ("kubeflow.org", "v1", "JAXJob", "jaxjobs"),
+    ("kubeflow.org", "v2beta1", "MPIJob", "mpijobs"),
+    ("kubeflow.org", "v1", "PaddleJob", "paddlejobs"),
+    ("kubeflow.org", "v1", "PyTorchJob", "pytorchjobs"),
+    ("kubeflow.org", "v1", "TFJob", "tfjobs"),
+    ("kubeflow.org", "v1", "XGBoostJob", "xgboostjobs"),
+];
+
 /// The config, with no namespace, that propagates `target` from a federated kind in `group` and `version`.
 pub fn type_config(target: ApiResource, group: &str, version: &str) -> FederatedTypeConfig {
     // A FederatedNamespace lives in the namespace that it describes, so that its owners can edit it.
@@ -119,6 +130,21 @@ pub fn default_crds() -> Vec<CustomResourceDefinition> {
         crd(&spec.federated_type, short_name.as_slice(), spec.target_type.group == "apps")
     });
     crds.collect()
+}
+
+/// The configs of the seven job kinds, such as `pytorchjobs.kubeflow.org`.
+pub fn job_configs() -> Vec<FederatedTypeConfig> {
+    let configs = JOBS.into_iter().map(|(group, version, kind, plural)| {
+        let [group, version, kind, plural_name] = [group, version, kind, plural].map(str::to_owned);
+        let target = ApiResource { group, version, kind, plural_name, scope: Scope::Namespaced };
+        type_config(target, DEFAULT_GROUP, DEFAULT_VERSION)
+    });
+    configs.collect()
+}
+
+/// The CRDs of the job kinds' federated kinds.
+pub fn job_crds() -> Vec<CustomResourceDefinition> {
+    job_configs().iter().map(|config| crd(&config.spec.federated_type, &[], false)).collect()
 }
 
 fn defaults() -> impl Iterator<Item = (FederatedTypeConfig, Option<String>)> {

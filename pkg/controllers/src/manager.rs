@@ -41,7 +41,7 @@ pub struct Options {
     pub config: Option<Value>,
     /// A scope that overrules the KubeFedConfig's.
     pub scope: Option<Scope>,
-    /// The names of those of KubeFed's default type configs to create where they are absent.
+    /// The type configs to create where they are absent, out of KubeFed's default ones and the job kinds'.
     pub default_types: Vec<String>,
     /// The least time between requests to the hub, and how many may come at once after a pause.
     pub pace: Option<(Duration, NonZeroU32)>,

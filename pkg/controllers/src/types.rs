@@ -56,8 +56,13 @@ struct Types {
     complaints: BTreeMap<String, String>,
 }
 
+/// Those that `--default-types` may name.
+fn known_configs() -> Vec<FederatedTypeConfig> {
+    [federated_type::default_configs(), federated_type::job_configs()].concat()
+}
+
 pub(crate) fn check_default_names(names: &[String]) -> anyhow::Result<()> {
-    let known: Vec<_> = federated_type::default_configs().iter().map(ResourceExt::name_any).collect();
+    let known: Vec<_> = known_configs().iter().map(ResourceExt::name_any).collect();
     match names.iter().find(|name| !known.contains(name)) {
         Some(name) => anyhow::bail!("{name:?} is not one of the default types: {}", known.join(", ")),
         None => Ok(()),
@@ -100,7 +105,7 @@ pub(crate) async fn run(hub: Arc<Hub>, members: watch::Receiver<Members>, defaul
 /// Here and not in the chart, which would apply them before its own webhook answers.
 async fn create_defaults(hub: Arc<Hub>, names: Vec<String>) {
     let resource = Resource::of::<FederatedTypeConfig>();
-    let mut configs = federated_type::default_configs();
+    let mut configs = known_configs();
     // The namespaced types cannot run without it.
     configs.sort_by_key(|config| config.name_any() != NAMESPACES);
     for config in configs.into_iter().filter(|config| names.contains(&config.name_any())) {

@@ -72,6 +72,11 @@ pub fn types() -> anyhow::Result<String> {
     hyperfed_apis::federated_type::default_crds().iter().map(document).collect()
 }
 
+/// The CRDs of the federated job kinds.
+pub fn job_types() -> anyhow::Result<String> {
+    hyperfed_apis::federated_type::job_crds().iter().map(document).collect()
+}
+
 /// One validating and one mutating configuration that send every guarded kind to `endpoint`.
 pub fn webhooks(endpoint: &Endpoint, ca_pem: Option<&[u8]>) -> anyhow::Result<String> {
     let ca_bundle = ca_pem.map(only_certificates).transpose()?;

@@ -1,0 +1,304 @@
+//! A job's copy, shared between the hub and a member's Kueue.
+
+#![allow(clippy::indexing_slicing, clippy::panic, clippy::unwrap_used, reason = "test code")]
+
+use hyperfed_apis::{federated_type, type_config::ApiResource};
+use hyperfed_federation::{
+    Federated, jobs,
+    plan::{Situation, Step},
+    versions::Standing,
+};
+use kube::core::DynamicObject;
+use serde_json::{Value, json};
+
+const QUEUE: &str = "/metadata/labels/kueue.x-k8s.io~1queue-name";
+const KINDS: [&str; 8] = ["Job", "PyTorchJob", "TFJob", "XGBoostJob", "PaddleJob", "JAXJob", "MPIJob", "AppWrapper"];
+
+/// A federated job, and its copy in one member.
+struct Pair {
+    target: ApiResource,
+    template: Value,
+    overrides: Value,
+    live: Value,
+    /// What a controller that has not restarted remembers.
+    digest: Option<String>,
+    /// Pointers: to what holds `suspend`, and to a pod template.
+    control: &'static str,
+    pod: String,
+}
+
+/// Sets a field and makes its parents, or with null removes it.
+fn put(object: &mut Value, pointer: &str, value: Value) {
+    let (parent, key) = pointer.rsplit_once('/').unwrap();
+    if object.pointer(parent).is_none() {
+        put(object, parent, json!({}));
+    }
+    let (fields, key) = (object.pointer_mut(parent).unwrap().as_object_mut().unwrap(), key.replace("~1", "/"));
+    _ = if value.is_null() { fields.remove(&key) } else { fields.insert(key, value) };
+}
+
+fn object(fields: &Value) -> DynamicObject {
+    serde_json::from_value(fields.clone()).unwrap()
+}
+
+impl Pair {
+    fn new(kind: &str) -> Self {
+        let configs = federated_type::job_configs().into_iter().chain(federated_type::default_configs());
+        let target = configs.map(|config| config.spec.target_type).find(|target| target.kind == kind).unwrap();
+        let roles = kind.trim_end_matches("Job").to_lowercase().replace("xgboost", "xgb");
+        let (control, pod) = match kind {
+            "Job" => ("/spec", "/spec/template".to_owned()),
+            "AppWrapper" => ("/spec", "/spec/components/0/template".to_owned()),
+            _ => ("/spec/runPolicy", format!("/spec/{roles}ReplicaSpecs/Worker/template")),
+        };
+        let mut template = if kind == "AppWrapper" { json!({"spec": {"components": [{}]}}) } else { json!({}) };
+        let container = json!({"name": "main", "image": "app", "resources": {"requests": {"cpu": 0.5}}});
+        let spec = json!({"containers": [container], "nodeSelector": {"disk": "ssd"}, "tolerations": [{"key": "own"}]});
+        put(&mut template, &pod, json!({"spec": spec}));
+        Self { target, template, overrides: json!([]), live: Value::Null, digest: None, control, pod }
+    }
+
+    /// Created, given the default queue, and suspended.
+    fn queued(kind: &str) -> Self {
+        let mut pair = Self::new(kind);
+        pair.write();
+        pair.in_member(QUEUE, json!("default"));
+        pair.in_member("CONTROL/suspend", json!(true));
+        pair
+    }
+
+    fn pointer(&self, short: &str) -> String {
+        short.replace("CONTROL", self.control).replace("POD", &self.pod)
+    }
+
+    fn on_hub(&mut self, at: &str, value: Value) {
+        let at = self.pointer(at);
+        put(&mut self.template, &at, value);
+    }
+
+    fn in_member(&mut self, at: &str, value: Value) {
+        let at = self.pointer(at);
+        put(&mut self.live, &at, value);
+    }
+
+    fn read(&self, at: &str) -> Value {
+        self.live.pointer(&self.pointer(at)).cloned().unwrap_or_default()
+    }
+
+    fn kueues_changes(&self) -> Vec<(&'static str, Value)> {
+        let mut changes =
+            vec![("CONTROL/suspend", json!(false)), ("CONTROL/managedBy", json!("kueue.x-k8s.io/multikueue"))];
+        if self.target.kind == "AppWrapper" {
+            changes.push(("/spec/components/0/podSetInfos", json!([{"nodeSelector": {"pool": "gpu"}}])));
+            changes.push(("/spec/components/0/podSets", json!([{"path": "template"}])));
+            changes.push(("/metadata/labels/workload.codeflare.dev~1user", json!("hub")));
+        } else {
+            changes.extend([
+                ("POD/spec/nodeSelector/pool", json!("gpu")),
+                ("POD/spec/tolerations", json!([{"key": "own"}, {"key": "gpu"}])),
+                ("POD/spec/schedulingGates", json!([{"name": "kueue.x-k8s.io/topology"}])),
+                ("POD/metadata/labels/kueue.x-k8s.io~1podset", json!("main")),
+                ("POD/metadata/annotations/kueue.x-k8s.io~1workload", json!("it-1")),
+            ]);
+        }
+        changes
+    }
+
+    fn resume(&mut self) {
+        self.kueues_changes().into_iter().for_each(|(at, value)| self.in_member(at, value));
+    }
+
+    fn federated(&self) -> DynamicObject {
+        let overrides = json!([{"clusterName": "oslo", "clusterOverrides": self.overrides}]);
+        object(&json!({"metadata": {"name": "it"}, "spec": {"template": self.template, "overrides": overrides}}))
+    }
+
+    /// The recorded generation is never the copy's, as after any change in the member.
+    fn step(&self) -> Step {
+        let live = self.live.is_object().then(|| object(&self.live));
+        let mut situation = Situation::default();
+        (situation.cluster, situation.origin, situation.adopt, situation.selected) = ("oslo", "here", true, true);
+        (situation.live, situation.right_digest) = (live.as_ref(), self.digest.as_deref());
+        situation.standing = Standing::RightAt("gen:0".to_owned());
+        Federated::new(&self.federated(), &self.target).unwrap().plan(&situation)
+    }
+
+    fn is_right(&self) -> bool {
+        matches!(self.step(), Step::Right(_))
+    }
+
+    /// One write, which must be enough.
+    #[track_caller]
+    fn write(&mut self) {
+        let (Step::Create(copy) | Step::Update(copy)) = self.step() else { panic!("no write: {}", self.live) };
+        self.digest = jobs::digest(&self.target, &object(&copy));
+        self.live = copy;
+        assert!(self.is_right(), "{:?} after {}", self.step(), self.live);
+    }
+}
+
+#[test]
+fn what_kueue_and_the_api_server_do_is_no_drift_even_after_a_restart() {
+    for kind in KINDS {
+        let mut pair = Pair::queued(kind);
+        let waiting = pair.live.clone();
+        pair.resume();
+        pair.in_member("POD/spec/containers/0/resources/requests/cpu", json!("500m"));
+        pair.in_member("POD/metadata/generateName", json!(""));
+        assert!(pair.is_right(), "{kind}");
+        pair.digest = None;
+        pair.in_member("POD/spec/dnsPolicy", json!("ClusterFirst"));
+        pair.in_member("POD/spec/securityContext", json!({}));
+        assert!(pair.is_right(), "{kind}");
+        pair.live = waiting;
+        assert!(pair.is_right(), "{kind} preempted");
+    }
+}
+
+#[test]
+fn real_drift_is_repaired_around_kueues_changes() {
+    for (kind, restarted) in KINDS.into_iter().flat_map(|kind| [(kind, false), (kind, true)]) {
+        for (at, value) in [
+            ("POD/spec/containers/0/image", json!("other")),
+            ("POD/spec/containers/0/command", json!(["added"])),
+            ("POD/spec/containers/0/resources/requests/cpu", json!("501m")),
+            ("POD/spec/securityContext", json!({"runAsUser": 0})),
+            ("POD/spec/nodeSelector/disk", json!("hdd")),
+            ("POD/spec/nodeSelector/disk", Value::Null),
+        ] {
+            let mut pair = Pair::queued(kind);
+            pair.resume();
+            pair.in_member(at, value.clone());
+            pair.digest.take_if(|_| restarted);
+            pair.write();
+            assert_ne!(pair.read(at), value, "{kind} {at}");
+            pair.kueues_changes().into_iter().for_each(|(at, value)| assert_eq!(pair.read(at), value, "{kind} {at}"));
+        }
+    }
+}
+
+#[test]
+fn no_edit_on_the_hub_undoes_what_kueue_did() {
+    let mut random = fastrand::Rng::with_seed(6);
+    for round in 0..200 {
+        let mut pair = Pair::queued(KINDS[round % KINDS.len()]);
+        pair.resume();
+        for edit in 0..4 {
+            let suspended = json!(random.bool());
+            pair.in_member("CONTROL/suspend", suspended.clone());
+            pair.on_hub("CONTROL/suspend", random.choice([json!(true), json!(false), Value::Null]).unwrap());
+            pair.on_hub("POD/spec/containers/0/image", json!(format!("app:{edit}")));
+            let overrides = [
+                ("CONTROL/suspend", json!(random.bool())),
+                ("POD/spec/nodeSelector", json!({"disk": "nvme"})),
+                ("POD/spec/tolerations", json!([{"key": "own", "value": ""}])),
+                ("POD/metadata", json!({"labels": {"team": "speech"}})),
+                ("/metadata/labels", json!({"team": "speech"})),
+            ];
+            let chosen = overrides.into_iter().filter(|_| random.bool());
+            pair.overrides = chosen.map(|(at, value)| json!({"path": pair.pointer(at), "value": value})).collect();
+            pair.write();
+            assert_eq!([pair.read("CONTROL/suspend"), pair.read(QUEUE)], [suspended, json!("default")], "{round}");
+            for (at, value) in pair.kueues_changes().into_iter().skip(1) {
+                assert_eq!(pair.read(at), value, "round {round}: {at}");
+            }
+        }
+    }
+}
+
+#[test]
+fn without_a_queue_the_templates_suspend_counts() {
+    for kind in KINDS {
+        let mut pair = Pair::new(kind);
+        pair.write();
+        for suspend in [json!(true), json!(false), json!(true), Value::Null] {
+            pair.on_hub("CONTROL/suspend", suspend.clone());
+            pair.write();
+            assert_eq!(pair.read("CONTROL/suspend"), suspend, "{kind}");
+        }
+        // Kueue can be set to manage jobs that name no queue.
+        pair.in_member("CONTROL/suspend", json!(true));
+        assert!(pair.is_right(), "{kind}");
+    }
+}
+
+#[test]
+fn what_leaves_the_template_leaves_the_copy() {
+    for kind in ["Job", "MPIJob"] {
+        let mut pair = Pair::queued(kind);
+        pair.resume();
+        for (at, left) in [
+            ("POD/spec/nodeSelector", json!({"pool": "gpu"})),
+            ("POD/spec/tolerations", json!([{"key": "gpu"}])),
+            ("POD/spec/containers/0/resources", Value::Null),
+        ] {
+            pair.on_hub(at, Value::Null);
+            pair.write();
+            assert_eq!(pair.read(at), left, "{kind}");
+        }
+    }
+}
+
+#[test]
+fn an_update_is_spelled_as_the_webhook_spelled_the_creation() {
+    const OFFSET: &str = "POD/metadata/annotations/kueue.x-k8s.io~1pod-index-offset";
+    let mut pair = Pair::queued("MPIJob");
+    pair.in_member(OFFSET, json!("1"));
+    pair.in_member("CONTROL/managedBy", json!("kueue.x-k8s.io/multikueue"));
+    pair.on_hub(OFFSET, json!("0"));
+    pair.on_hub(QUEUE, json!(""));
+    pair.on_hub("CONTROL/managedBy", json!("kubeflow.org/mpi-operator"));
+    pair.write();
+    let kept = [OFFSET, QUEUE, "CONTROL/managedBy", "POD/spec/containers/0/resources/requests/cpu"];
+    assert_eq!(kept.map(|at| pair.read(at)), ["1", "default", "kueue.x-k8s.io/multikueue", "0.5"]);
+}
+
+#[test]
+fn a_partly_admitted_job_keeps_its_size_until_it_is_preempted() {
+    let mut pair = Pair::queued("Job");
+    pair.in_member("/metadata/annotations/kueue.x-k8s.io~1job-min-parallelism", json!("2"));
+    pair.on_hub("/spec/parallelism", json!(8));
+    pair.write();
+    pair.resume();
+    pair.in_member("/spec/parallelism", json!(3));
+    assert!(pair.is_right());
+    pair.in_member("/spec/suspend", json!(true));
+    pair.write();
+    assert_eq!(pair.read("/spec/parallelism"), 8);
+}
+
+#[test]
+fn a_copy_from_before_the_mark_needs_no_write_to_get_it() {
+    let mut pair = Pair::queued("TFJob");
+    pair.resume();
+    pair.in_member("/metadata/annotations/hyperfed~1job", Value::Null);
+    pair.digest = None;
+    assert!(pair.is_right());
+    pair.on_hub("POD/spec/containers/0/image", json!("app:2"));
+    pair.write();
+    assert_eq!(pair.read("POD/spec/nodeSelector/pool"), "gpu");
+}
+
+#[test]
+fn each_kind_tells_that_it_has_finished_and_whether_it_expires() {
+    let condition = |kind: &str, status: &str| json!({"conditions": [{"type": kind, "status": status}]});
+    for (status, expected) in [
+        (condition("Complete", "True"), true),
+        (condition("Succeeded", "True"), true),
+        (condition("Failed", "True"), true),
+        (condition("Failed", "False"), false),
+        (condition("Suspended", "True"), false),
+        (json!({"phase": "Succeeded"}), true),
+        (json!({"phase": "Failed"}), true),
+        (json!({"phase": "Resetting"}), false),
+    ] {
+        assert_eq!(jobs::is_finished(&object(&json!({"metadata": {}, "status": status}))), expected, "{status}");
+    }
+    for kind in KINDS {
+        let mut pair = Pair::new(kind);
+        let expires = |pair: &Pair| Federated::new(&pair.federated(), &pair.target).unwrap().expires("oslo");
+        assert!(!expires(&pair), "{kind}");
+        pair.on_hub("CONTROL/ttlSecondsAfterFinished", json!(0));
+        assert_eq!(expires(&pair), kind != "AppWrapper", "{kind}");
+    }
+}
