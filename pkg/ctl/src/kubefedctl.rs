@@ -18,6 +18,7 @@ mod membership;
 pub mod orphaning;
 mod replicas;
 mod session;
+pub mod status;
 mod template;
 pub mod unjoin;
 

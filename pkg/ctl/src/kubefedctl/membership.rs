@@ -57,17 +57,13 @@ impl Member {
         Ok(Access { namespace: session.namespace.clone(), account })
     }
 
-    /// FederatedCluster, then KubeFedCluster, as far as they are served.
+    /// One for each of the [`cluster_kinds`].
     pub(super) async fn registers(&self, session: &Session) -> anyhow::Result<Vec<Register>> {
-        let client = &session.hub.client;
-        let served =
-            discovery::types_in(client, &FederatedCluster::group(&()), &FederatedCluster::version(&())).await?;
         let mut registers = Vec::new();
-        for kind in ["FederatedCluster", "KubeFedCluster"] {
-            let Some(served) = served.iter().find(|each| each.resource.kind == kind) else { continue };
-            let api = objects(client, &served.resource, Some(&session.namespace));
-            let entry = found(&format!("read the {kind} {}", self.name), api.get(&self.name)).await?;
-            registers.push(Register { resource: served.resource.clone(), api, entry });
+        for resource in cluster_kinds(session).await? {
+            let api = objects(&session.hub.client, &resource, Some(&session.namespace));
+            let entry = found(&format!("read the {} {}", resource.kind, self.name), api.get(&self.name)).await?;
+            registers.push(Register { resource, api, entry });
         }
         Ok(registers)
     }
@@ -86,6 +82,14 @@ impl Register {
         let name = self.entry.as_ref()?.data.pointer("/spec/secretRef/name")?.as_str();
         name.filter(|name| Syntax::Subdomain.accepts(name))
     }
+}
+
+/// FederatedCluster, then KubeFedCluster, as far as they are served.
+pub(super) async fn cluster_kinds(session: &Session) -> anyhow::Result<Vec<ApiResource>> {
+    let (group, version) = (FederatedCluster::group(&()), FederatedCluster::version(&()));
+    let served = discovery::types_in(&session.hub.client, &group, &version).await?;
+    let resource = |kind| served.iter().map(|each| &each.resource).find(|each| each.kind == kind).cloned();
+    Ok(["FederatedCluster", "KubeFedCluster"].into_iter().filter_map(resource).collect())
 }
 
 pub(super) async fn delete_secret(session: &Session, name: &str) -> anyhow::Result<()> {

@@ -59,7 +59,7 @@ async fn find(session: &Session, object: &Object) -> anyhow::Result<(Api<Dynamic
 }
 
 /// The annotation on a plain object would protect nothing, so a target stands for its federated type.
-async fn federated_type(session: &Session, word: &str) -> anyhow::Result<ApiResource> {
+pub(super) async fn federated_type(session: &Session, word: &str) -> anyhow::Result<ApiResource> {
     let resource = discovery::catalog(&session.hub.client).await?.resolve(word, None)?.resource.clone();
     if resource.kind.starts_with("Federated") {
         return Ok(resource);

@@ -1,0 +1,146 @@
+//! `status`: the members' health, or the state of federated objects in each cluster. It reads only the hub.
+
+mod members;
+mod objects;
+mod print;
+
+use anyhow::ensure;
+use hyperfed_apis::{Scope, cluster::FederatedCluster, type_config::ApiResource};
+use k8s_openapi::api::core::v1::Event;
+use kube::{
+    Api, Resource,
+    api::{DynamicObject, ListParams},
+};
+use members::MemberRow;
+use objects::ObjectRow;
+use serde::Serialize;
+use serde_json::Value;
+
+use super::{
+    Session,
+    call::{self, call},
+    membership::cluster_kinds,
+    orphaning::federated_type,
+    session::check_object_name,
+};
+
+const PAGE_SIZE: u32 = 500;
+
+/// What to report on.
+#[derive(Default)]
+#[non_exhaustive]
+pub struct Options {
+    /// A federated type or its target, by any of their names. `None` means the members.
+    pub type_name: Option<String>,
+    /// One object. `None` means all.
+    pub name: Option<String>,
+    /// `None` means the context's namespace.
+    pub namespace: Option<String>,
+    /// Without a name: every namespace instead.
+    pub all_namespaces: bool,
+}
+
+/// What the hub says.
+pub struct Report(Rows);
+
+#[derive(Serialize)]
+#[serde(rename_all = "camelCase")]
+enum Rows {
+    Members(Vec<MemberRow>),
+    Objects(Vec<ObjectRow>),
+}
+
+/// An unhealthy member or a failed copy is part of the report, and no error.
+pub async fn read(session: &Session, options: &Options) -> anyhow::Result<Report> {
+    let rows = match &options.type_name {
+        None => Rows::Members(read_members(session).await?),
+        Some(word) => Rows::Objects(read_objects(session, word, options).await?),
+    };
+    let (none, what) = match &rows {
+        Rows::Members(rows) => (rows.is_empty(), format!("members in the namespace {}", session.namespace)),
+        Rows::Objects(rows) => (rows.is_empty(), "objects".to_owned()),
+    };
+    if none {
+        session.say(&format!("found no {what}"));
+    }
+    Ok(Report(rows))
+}
+
+async fn read_members(session: &Session) -> anyhow::Result<Vec<MemberRow>> {
+    let (kinds, mut rows) = (cluster_kinds(session).await?, Vec::new());
+    ensure!(!kinds.is_empty(), "the hub serves neither FederatedClusters nor KubeFedClusters");
+    for resource in kinds {
+        let clusters = list(session, &resource, Some(&session.namespace)).await?;
+        rows.extend(clusters.iter().map(|cluster| MemberRow::new(&resource.kind, cluster)));
+    }
+    rows.sort_by(|left, right| left.name.cmp(&right.name));
+    Ok(rows)
+}
+
+async fn read_objects(session: &Session, word: &str, options: &Options) -> anyhow::Result<Vec<ObjectRow>> {
+    options.name.as_deref().map(check_object_name).transpose()?;
+    let resource = federated_type(session, word).await?;
+    let kind = &resource.kind;
+    ensure!(
+        resource.group != FederatedCluster::group(&()),
+        "{kind} is not propagated; give no TYPE to see the members"
+    );
+    let everywhere = resource.scope == Scope::Cluster || (options.all_namespaces && options.name.is_none());
+    let namespace = (!everywhere).then(|| session.namespace_or_default(options.namespace.as_deref())).transpose()?;
+    let stored = match &options.name {
+        Some(name) => {
+            let api = call::objects(&session.hub.client, &resource, namespace);
+            vec![call(&format!("read the {kind} {name}"), api.get(name)).await?]
+        }
+        None => list(session, &resource, namespace).await?,
+    };
+    let mut rows = Vec::from_iter(stored.iter().map(|object| ObjectRow::new(kind, object)));
+    if rows.iter().any(ObjectRow::lacks_message) {
+        let events = warnings(session, kind, namespace).await;
+        rows.iter_mut().for_each(|row| row.explain(&events));
+    }
+    Ok(rows)
+}
+
+async fn list(
+    session: &Session,
+    resource: &ApiResource,
+    namespace: Option<&str>,
+) -> anyhow::Result<Vec<DynamicObject>> {
+    let (api, action) =
+        (call::objects(&session.hub.client, resource, namespace), format!("list {}", resource.plural_name));
+    let (mut params, mut all) = (ListParams::default().limit(PAGE_SIZE), Vec::new());
+    loop {
+        let page = call(&action, api.list(&params)).await?;
+        all.extend(page.items);
+        params.continue_token = page.metadata.continue_.filter(|token| !token.is_empty());
+        if params.continue_token.is_none() {
+            return Ok(all);
+        }
+    }
+}
+
+/// None if they may not be read: the report is of use without them.
+async fn warnings(session: &Session, kind: &str, namespace: Option<&str>) -> Vec<Event> {
+    let client = session.hub.client.clone();
+    let api: Api<Event> = match namespace {
+        Some(namespace) => Api::namespaced(client, namespace),
+        None => Api::all(client),
+    };
+    let params = ListParams::default().fields(&format!("type=Warning,involvedObject.kind={kind}"));
+    call("list events", api.list(&params)).await.map(|events| events.items).unwrap_or_default()
+}
+
+// Objects are read field by field, since an invalid one is just what the user is looking for.
+
+fn text(value: &Value, pointer: &str) -> String {
+    value.pointer(pointer).and_then(Value::as_str).unwrap_or_default().to_owned()
+}
+
+fn items<'a>(value: &'a Value, pointer: &str) -> impl Iterator<Item = &'a Value> + use<'a> {
+    value.pointer(pointer).and_then(Value::as_array).into_iter().flatten()
+}
+
+fn condition<'a>(object: &'a DynamicObject, aspect: &str) -> Option<&'a Value> {
+    items(&object.data, "/status/conditions").find(|condition| text(condition, "/type") == aspect)
+}

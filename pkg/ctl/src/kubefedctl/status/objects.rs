@@ -1,0 +1,101 @@
+//! A federated object's row of the report.
+
+use hyperfed_federation::jobs::FINISHED_IN;
+use k8s_openapi::api::core::v1::Event;
+use kube::{ResourceExt, api::DynamicObject};
+use serde::Serialize;
+use serde_json::Value;
+
+use super::{condition, items, text};
+
+#[derive(Serialize)]
+#[serde(rename_all = "camelCase")]
+pub(super) struct ObjectRow {
+    kind: String,
+    pub(super) namespace: String,
+    pub(super) name: String,
+    #[serde(skip)]
+    uid: Option<String>,
+    /// `None` until a controller has reported on it.
+    pub(super) propagated: Option<bool>,
+    pub(super) reason: String,
+    pub(super) message: String,
+    /// Whether the status is of an earlier spec, or absent.
+    pub(super) stale: bool,
+    pub(super) clusters: Vec<CopyRow>,
+}
+
+#[derive(Serialize)]
+pub(super) struct CopyRow {
+    pub(super) name: String,
+    pub(super) state: State,
+    pub(super) reason: String,
+    pub(super) message: String,
+}
+
+/// Each is spelled as its name.
+#[derive(Clone, Copy, Debug, PartialEq, Serialize)]
+pub(super) enum State {
+    Propagated,
+    /// A job that has succeeded or failed there.
+    Finished,
+    /// The copy is being deleted.
+    Waiting,
+    Failed,
+}
+
+impl ObjectRow {
+    pub(super) fn new(kind: &str, object: &DynamicObject) -> Self {
+        let finished_in = object.annotations().get(FINISHED_IN).map_or("", String::as_str);
+        let copy = |entry: &Value| {
+            let (name, reason) = (text(entry, "/name"), text(entry, "/status"));
+            let state = match reason.as_str() {
+                "" if finished_in.split(',').any(|cluster| cluster == name) => State::Finished,
+                "" => State::Propagated,
+                "WaitingForRemoval" => State::Waiting,
+                _ => State::Failed,
+            };
+            CopyRow { name, state, reason, message: text(entry, "/message") }
+        };
+        let mut clusters = Vec::from_iter(items(&object.data, "/status/clusters").map(copy));
+        clusters.sort_by(|left, right| left.name.cmp(&right.name));
+        let condition = condition(object, "Propagation");
+        let observed = object.data.pointer("/status/observedGeneration").and_then(Value::as_i64);
+        Self {
+            kind: kind.to_owned(),
+            namespace: object.namespace().unwrap_or_default(),
+            name: object.name_any(),
+            uid: object.uid(),
+            propagated: condition.map(|condition| text(condition, "/status") == "True"),
+            reason: condition.map(|condition| text(condition, "/reason")).unwrap_or_default(),
+            message: String::new(),
+            stale: condition.is_none() || observed != object.metadata.generation,
+            clusters,
+        }
+    }
+
+    /// KubeFed's CRDs prune a cluster's message, and no CRD holds one for the object as a whole.
+    pub(super) fn lacks_message(&self) -> bool {
+        (self.propagated == Some(false) && self.clusters.is_empty()) || self.clusters.iter().any(CopyRow::lacks_message)
+    }
+
+    /// Takes the missing messages from the latest of the controller's warnings.
+    pub(super) fn explain(&mut self, warnings: &[Event]) {
+        let mut own = Vec::from_iter(warnings.iter().filter(|event| event.involved_object.uid == self.uid));
+        own.sort_by_key(|event| event.last_timestamp.as_ref().map(|time| time.0));
+        let latest_first = || own.iter().rev();
+        let same_reason = latest_first().find(|event| event.reason.as_ref() == Some(&self.reason));
+        self.message = same_reason.and_then(|event| event.message.clone()).unwrap_or_default();
+        for copy in self.clusters.iter_mut().filter(|copy| copy.lacks_message()) {
+            let prefix = format!("in cluster {}: ", copy.name);
+            let message = latest_first().find_map(|event| event.message.as_ref()?.strip_prefix(&prefix));
+            copy.message = message.unwrap_or_default().to_owned();
+        }
+    }
+}
+
+impl CopyRow {
+    fn lacks_message(&self) -> bool {
+        !self.reason.is_empty() && self.message.is_empty()
+    }
+}
