@@ -6,6 +6,7 @@
 mod admission;
 mod clusters;
 mod content;
+mod jobs;
 mod lifecycle;
 mod ownership;
 

@@ -10,10 +10,11 @@ use super::{
     lifecycle::{Cluster, UNPRIVILEGED, on_a_new_cluster},
 };
 
+const TYPE_STATES: &str = "get federatedtypeconfigs -o jsonpath={.items[*].status.propagationController}";
+
 /// Waits until there are just the ten default type configs, and all of them run.
 pub(super) fn await_default_types(cluster: &Cluster) {
-    let states = "get federatedtypeconfigs -o jsonpath={.items[*].status.propagationController}";
-    becomes(["Running"; 10].join(" "), || cluster.kubectl(states));
+    becomes(["Running"; 10].join(" "), || cluster.kubectl(TYPE_STATES));
 }
 
 fn join(hub: &Plane, member: &Plane, name: &str) {
@@ -50,6 +51,14 @@ fn the_default_types_run_at_the_first_try_and_an_object_propagates() {
         becomes(true, || first("/api/v1/namespaces/demo/events").is_object());
         becomes(true, || first("/apis/core.kubefed.io/v1beta1/kubefedconfigs")["spec"]["scope"] == "Cluster");
         cluster.kubectl("get lease kubefed-controller-manager");
+
+        // The hub lacks the job kinds' CRDs, and needs none.
+        cluster.helm("upgrade CHART --reuse-values --set=controllerManager.federateJobs=true");
+        becomes(["Running"; 17].join(" "), || cluster.kubectl(TYPE_STATES));
+        example("create", "pytorchjob.yaml");
+        let job = || member.api.get("/apis/kubeflow.org/v1/namespaces/demo/pytorchjobs/finetune").result();
+        assert_eq!(eventually("the job", job)["spec"]["pytorchReplicaSpecs"]["Worker"]["replicas"], 3);
+        example("delete", "pytorchjob.yaml");
 
         example("delete", "greeting.yaml");
         assert_eq!(copy().code, 404);

@@ -71,6 +71,33 @@ fn the_chart_says_what_the_code_says() {
 }
 
 #[test]
+fn the_toggle_federates_every_job_kind_that_the_webhook_guards() {
+    let federated = |toggle: &str| {
+        let objects = render(&format!("{CONTROLLER},controllerManager.federateJobs={toggle}"));
+        let containers = of_kind(&objects, "Deployment").map(|each| &each["spec"]["template"]["spec"]["containers"][0]);
+        let names =
+            containers.flat_map(|each| strings(&each["args"])).find_map(|flag| flag.strip_prefix("--default-types="));
+        let crds = Vec::from_iter(of_kind(&objects, "CustomResourceDefinition").map(|crd| crd["spec"].clone()));
+        (BTreeSet::from_iter(names.unwrap().split(',').map(str::to_owned)), crds)
+    };
+    let (off, on) = (federated("false"), federated("true"));
+    // As after `helm upgrade --reuse-values` from a release without the value.
+    assert!(federated("null") == off);
+    let printed = documents(&hyperfed(&["manifests", "types", "--jobs"]).success());
+    let added = on.1.iter().filter(|spec| !off.1.contains(spec));
+    assert!(added.eq(printed.iter().map(|crd| &crd["spec"])), "run scripts/update-chart");
+
+    let jobs = KINDS.iter().filter(|kind| kind.framework.is_some());
+    let guarded =
+        BTreeSet::from_iter(jobs.map(|kind| format!("{}.{} {}", kind.resource, kind.group(), kind.version())));
+    let configs = hyperfed_apis::federated_type::job_configs().into_iter();
+    let configs =
+        Vec::from_iter(configs.map(|config| (config.metadata.name.unwrap(), config.spec.target_type.version)));
+    assert_eq!(BTreeSet::from_iter(configs.iter().map(|(name, version)| format!("{name} {version}"))), guarded);
+    assert_eq!(&on.0 - &off.0, configs.into_iter().map(|(name, _)| name).collect());
+}
+
+#[test]
 fn the_webhook_may_read_just_what_its_rules_do() {
     let owners = Framework::owner_resources().map(|(group, resource)| format!("get {group}/{resource}"));
     let queues = ["localqueues", "clusterqueues", "admissionchecks"];

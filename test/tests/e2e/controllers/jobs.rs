@@ -1,0 +1,135 @@
+//! Jobs. No Kueue runs: the tests write what it would.
+
+use hyperfed_e2e::{api::Api, becomes, fixtures::merged, process::Running};
+use serde_json::{Value, json};
+
+use super::{BOTH_RIGHT, Installation};
+
+fn pod(image: &str) -> Value {
+    let container = json!({
+        "name": "pytorch",
+        "image": image,
+        "ports": [{"containerPort": 23456}],
+        "resources": {"requests": {"cpu": 0.5, "memory": "1024Mi"}},
+    });
+    json!({"spec": {"restartPolicy": "Never", "containers": [container], "nodeSelector": {"disk": "ssd"}}})
+}
+
+/// What Kueue adds to a pod template.
+fn admitted() -> Value {
+    json!({
+        "metadata": {"labels": {"kueue.x-k8s.io/podset": "main"}, "annotations": {"kueue.x-k8s.io/workload": "train"}},
+        "spec": {
+            "nodeSelector": {"pool": "gpu"},
+            "tolerations": [{"key": "gpu", "operator": "Exists"}],
+            "schedulingGates": [{"name": "kueue.x-k8s.io/topology"}],
+        },
+    })
+}
+
+fn master(pod: Value) -> Value {
+    json!({"pytorchReplicaSpecs": {"Master": {"replicas": 1, "template": pod}}})
+}
+
+fn queued(spec: Value) -> Value {
+    json!({"metadata": {"labels": {"kueue.x-k8s.io/queue-name": "research"}}, "spec": spec})
+}
+
+/// The PUTs that it has sent, those that changed nothing too.
+fn updates(controller: &Running) -> u32 {
+    let address = controller.record("serving health and metrics")["address"].take();
+    let metrics = Api::unverified(&format!("http://{}", address.as_str().unwrap())).get("/metrics").ok();
+    let count =
+        |line: &str| line.strip_prefix("dispatch_operation_duration_seconds_count{action=\"update\"} ")?.parse().ok();
+    metrics.as_str().unwrap().lines().find_map(count).unwrap_or(0)
+}
+
+/// Waits until the controller has found the copies right as they now are.
+#[track_caller]
+fn await_accepted(test: &Installation, object: &Value) {
+    let kind = test.copy_of(object)["kind"].as_str().unwrap().to_lowercase();
+    let record =
+        format!("/apis/core.kubefed.io/v1alpha1/namespaces/{}/propagatedversions/{kind}-train", test.namespace);
+    let [oslo, lima] = test.copies(object, "/metadata/generation").map(|generation| format!("gen:{generation}"));
+    let expected = json!([{"clusterName": "lima", "version": lima}, {"clusterName": "oslo", "version": oslo}]);
+    becomes(expected, || test.hub.get(&record).body.pointer("/status/clusterVersions").cloned().unwrap_or_default());
+}
+
+#[test]
+fn a_job_that_kueue_resumed_gets_no_further_write() {
+    let (test, mut controller) = Installation::running(&["pytorchjobs", "jobs.batch"]);
+    let suspended = json!({"runPolicy": {"suspend": true}});
+    let torch = test.propagate("PyTorchJob", "train", queued(merged(&master(pod("app")), &suspended)));
+    let batch = test.propagate("Job", "train", queued(json!({"suspend": true, "template": pod("app")})));
+    let resume = |member: usize| {
+        let resumed = merged(&master(admitted()), &json!({"runPolicy": {"suspend": false}}));
+        for (job, spec) in [(&torch, resumed), (&batch, json!({"suspend": false, "template": admitted()}))] {
+            test.members[member].patch(&test.copy_of(job), &json!({"spec": spec})).ok();
+        }
+    };
+    let settle = || [&torch, &batch].into_iter().for_each(|job| await_accepted(&test, job));
+    settle();
+    resume(0);
+    settle();
+    assert_eq!(updates(&controller), 0);
+
+    controller.signal("TERM");
+    controller.wait();
+    resume(1);
+    let controller = test.start();
+    settle();
+    assert_eq!(updates(&controller), 0);
+
+    // The API server refuses any change to a running Job's template, so this shows that there is none.
+    let specs = test.copies(&batch, "/spec");
+    test.edit(&batch, json!({"template": {"spec": {"backoffLimit": 2}}}), BOTH_RIGHT);
+    assert_eq!(test.copies(&batch, "/spec"), specs.map(|spec| merged(&spec, &json!({"backoffLimit": 2}))));
+
+    let image = || test.copies(&torch, "/spec/pytorchReplicaSpecs/Master/template/spec/containers/0/image");
+    test.edit(&torch, json!({"template": {"spec": master(pod("app:2"))}}), BOTH_RIGHT);
+    test.members[0].patch(&test.copy_of(&torch), &json!({"spec": master(pod("drifted"))})).ok();
+    becomes(["app:2", "app:2"], image);
+    assert_eq!(test.copies(&torch, "/spec/runPolicy/suspend"), [false, false]);
+    assert_eq!(test.copies(&torch, "/spec/pytorchReplicaSpecs/Master/template/spec/nodeSelector/pool"), ["gpu", "gpu"]);
+    // The count above could have risen.
+    assert!(updates(&controller) > 0);
+}
+
+#[test]
+fn a_finished_job_is_not_made_again_and_status_says_so() {
+    let (test, _controller) = Installation::running(&["pytorchjobs"]);
+    let job = test.propagate("PyTorchJob", "train", json!({"spec": master(pod("app"))}));
+    let succeeded = json!({"status": {"conditions": [{"type": "Succeeded", "status": "True"}]}});
+    test.members[0].patch_status(&test.copy_of(&job), &succeeded).ok();
+    becomes("oslo", || test.hub.reread(&job).ok()["metadata"]["annotations"]["hyperfed/finished-in"].take());
+
+    // One that has not finished is made again, which also shows that the controller has looked.
+    test.members.iter().for_each(|member| _ = member.delete(&test.copy_of(&job)).ok());
+    becomes(true, || test.holders(&job)[1]);
+    let overrides = json!([{"clusterName": "lima", "clusterOverrides": [{"path": "/spec/absent/key"}]}]);
+    test.edit(&job, json!({"overrides": overrides}), "CheckClusters lima:ApplyOverridesFailed oslo");
+    assert_eq!(test.holders(&job), [false, true]);
+
+    let status = |words: &str| test.federation.ctl(&format!("status {words}"));
+    let lines = |words: &str| {
+        let table = status(words).success();
+        Vec::from_iter(table.lines().skip(1).map(|line| Vec::from_iter(line.split_whitespace()).join(" ")))
+    };
+    let namespace = &test.namespace;
+    let cause = "cannot override \"/spec/absent/key\": its parent does not exist";
+    let expected = [
+        format!("{namespace} train lima Failed ApplyOverridesFailed {cause}"),
+        format!("{namespace} train oslo Finished - -"),
+    ];
+    assert_eq!(lines(&format!("pytorchjobs train -n {namespace}")), expected);
+    assert_eq!(lines("federatedpytorchjobs.$GROUP -A"), expected);
+    assert_eq!(status("pytorchjobs -n $NS").success(), "");
+    status("pytorchjobs absent").assert_fails_with("not found");
+    let members = lines("");
+    assert!(members.len() == 2 && members[0].starts_with("lima FederatedCluster True v1."), "{members:?}");
+    let report: Value = serde_json::from_str(&status("pytorchjobs -A --output json").success()).unwrap();
+    assert_eq!(
+        (&report["objects"][0]["stale"], &report["objects"][0]["clusters"][0]["message"]),
+        (&json!(false), &json!(cause))
+    );
+}
