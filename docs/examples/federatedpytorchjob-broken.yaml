@@ -1,7 +1,8 @@
-# The template is sound, but member2's copy would have two Masters.
+# The template is sound, but member-2's copy would have two Masters.
 apiVersion: types.kubefed.io/v1beta1
 kind: FederatedPyTorchJob
 metadata:
+  namespace: demo
   name: mnist
 spec:
   placement:
@@ -20,9 +21,9 @@ spec:
           replicas: 2
           template: *pod
   overrides:
-    - clusterName: member1
+    - clusterName: member-1
       clusterOverrides:
         - {path: /spec/pytorchReplicaSpecs/Worker/replicas, value: 4}
-    - clusterName: member2
+    - clusterName: member-2
       clusterOverrides:
         - {path: /spec/pytorchReplicaSpecs/Master/replicas, value: 2}

@@ -14,6 +14,7 @@ start_members() {
     mkfifo "$folder/ready-$i"
     scripts/plane <"$folder/stop" >"$folder/ready-$i" 3>&- &
     read -r path <"$folder/ready-$i" || die "there is no member-$i"
+    kubectl --kubeconfig "$path" create -f test/crds/jobs.yaml >/dev/null
     rename_context "member-$i" "$path" >"$folder/member-$i.kubeconfig"
     files+=:$folder/member-$i.kubeconfig
   done
@@ -26,14 +27,14 @@ start_members() {
 start_controller() {
   local hyperfed=$1 log=$2/controller-manager.log types
   types=clusterroles.rbac.authorization.k8s.io,configmaps,deployments.apps,ingresses.networking.k8s.io,jobs.batch
-  types+=,namespaces,replicasets.apps,secrets,serviceaccounts,services
+  types+=,namespaces,replicasets.apps,secrets,serviceaccounts,services,pytorchjobs.kubeflow.org
   step "Starting the controller manager"
-  "$hyperfed" manifests types | kubectl create -f - >/dev/null
+  { "$hyperfed" manifests types && "$hyperfed" manifests types --jobs; } | kubectl create -f - >/dev/null
   kubectl wait --for condition=Established crd --all >/dev/null
   kubectl create namespace kube-federation-system
   "$hyperfed" controller-manager --kubeconfig "$KUBECONFIG" --kubefed-namespace kube-federation-system \
     --default-types "$types" --healthz-addr 0 --metrics-addr 0 2>"$log" 3>&- &
-  (await "the default types" kubectl get federatedtypeconfig services --namespace kube-federation-system) ||
+  (await "the default types" kubectl get federatedtypeconfig pytorchjobs.kubeflow.org --namespace kube-federation-system) ||
     die "the controller manager said: $(tail -n 5 "$log")"
 }
 

@@ -32,6 +32,10 @@ pub(crate) enum What {
         /// PEM certificates that verify the webhook's, for each caBundle
         #[arg(long, value_name = "FILE")]
         ca_file: Option<PathBuf>,
+
+        /// API groups of federated kinds besides types.kubefed.io, with commas between them
+        #[arg(long, value_name = "GROUPS", value_delimiter = ',')]
+        federated_group: Vec<String>,
     },
 }
 
@@ -41,10 +45,10 @@ impl What {
             Self::Crds => manifests::crds(),
             Self::Types { jobs: false } => manifests::types(),
             Self::Types { jobs: true } => manifests::job_types(),
-            Self::Webhooks { url, service, ca_file } => {
+            Self::Webhooks { url, service, ca_file, federated_group } => {
                 let read = |path: PathBuf| fs::read(&path).with_context(|| format!("cannot read {}", path.display()));
                 let endpoint = url.or(service).context("give --url or --service")?;
-                manifests::webhooks(&endpoint, ca_file.map(read).transpose()?.as_deref())
+                manifests::webhooks_for_groups(&endpoint, ca_file.map(read).transpose()?.as_deref(), &federated_group)
             }
         }
     }

@@ -79,11 +79,21 @@ pub fn job_types() -> anyhow::Result<String> {
 
 /// One validating and one mutating configuration that send every guarded kind to `endpoint`.
 pub fn webhooks(endpoint: &Endpoint, ca_pem: Option<&[u8]>) -> anyhow::Result<String> {
+    webhooks_for_groups(endpoint, ca_pem, &[])
+}
+
+/// As [`webhooks`], with further API groups of federated kinds.
+pub fn webhooks_for_groups(endpoint: &Endpoint, ca_pem: Option<&[u8]>, groups: &[String]) -> anyhow::Result<String> {
+    for group in groups {
+        let is_domain = group.contains('.') && Syntax::Subdomain.accepts(group);
+        ensure!(is_domain, "the federated group {group:?} must be a domain with a dot, such as types.example.com");
+    }
     let ca_bundle = ca_pem.map(only_certificates).transpose()?;
     let of_stage = |stage| {
         let routes = KINDS.iter().flat_map(|kind| kind.routes().map(move |route| (kind, route)));
         let routes = routes.filter(move |(_, route)| route.stage == stage);
-        routes.map(|(kind, route)| webhook(kind, &route, endpoint.client_config(&route.path, ca_bundle.clone())))
+        routes
+            .map(|(kind, route)| webhook(kind, &route, groups, endpoint.client_config(&route.path, ca_bundle.clone())))
     };
     let metadata = ObjectMeta { name: Some(CONFIGURATION_NAME.to_owned()), ..ObjectMeta::default() };
     let validating = ValidatingWebhookConfiguration {
@@ -102,14 +112,20 @@ fn only_certificates(pem: &[u8]) -> anyhow::Result<ByteString> {
     Ok(ByteString(certificates.iter().map(|each| each.to_pem()).collect::<Result<Vec<_>, _>>()?.concat()))
 }
 
-fn webhook(kind: &Kind, route: &Route, client_config: WebhookClientConfig) -> ValidatingWebhook {
+fn webhook(
+    kind: &Kind,
+    route: &Route,
+    federated_groups: &[String],
+    client_config: WebhookClientConfig,
+) -> ValidatingWebhook {
     let (version, scope) = match kind {
         _ if kind.is_wildcard() => ("*", "*"),
         Kind { namespaced: true, .. } => (kind.version(), "Namespaced"),
         Kind { namespaced: false, .. } => (kind.version(), "Cluster"),
     };
+    let others = federated_groups.iter().filter(|group| kind.is_wildcard() && *group != kind.group());
     let rule = RuleWithOperations {
-        api_groups: Some(vec![kind.group().to_owned()]),
+        api_groups: Some([kind.group().to_owned()].into_iter().chain(others.cloned()).collect()),
         api_versions: Some(vec![version.to_owned()]),
         operations: Some(route.operations.iter().map(|operation| operation.wire_name().to_owned()).collect()),
         resources: Some(route.resources.clone()),

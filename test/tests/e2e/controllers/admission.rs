@@ -21,10 +21,12 @@ impl Installation {
             Webhook::start(&["--kubeconfig", kubeconfig, "--cert-dir", folder, "--kubefed-namespace", system]);
         webhook.await_ready();
         let (url, ca) = (format!("https://{}", webhook.address), format!("{folder}/ca.crt"));
-        let mut configuration = configurations(system, &["--url", &url, "--ca-file", &ca]).remove(0);
+        let mut configuration =
+            configurations(system, &["--url", &url, "--ca-file", &ca, "--federated-group", &self.federation.group()])
+                .remove(0);
         let webhooks = configuration["webhooks"].as_array_mut().unwrap();
         webhooks.retain(|each| each["rules"][0]["apiGroups"][0] == "types.kubefed.io");
-        webhooks[0]["rules"][0]["apiGroups"] = json!([self.federation.group()]);
+        webhooks[0]["rules"][0]["apiGroups"].as_array_mut().unwrap().remove(0);
         webhooks[0]["namespaceSelector"].take();
         self.hub.create(&configuration).ok();
         eventually("the configuration to be in force", || {
