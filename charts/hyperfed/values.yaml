@@ -49,6 +49,7 @@ webhook:
     federatedcluster: true
     kubefedcluster: true
     kubefedconfig: true
+    replicaschedulingpreference: true
     # Karmada's.
     cluster: true
     # Every kind in types.kubefed.io and in controllerManager.extraFederatedGroups, whether or not the controller is on.

@@ -2,10 +2,10 @@
 
 use std::{
     fs,
-    io::{BufRead, BufReader},
+    io::{BufRead, BufReader, Lines, Write},
     path::{Path, PathBuf},
-    process::{Child, Command, Stdio},
-    sync::LazyLock,
+    process::{Child, ChildStdout, Command, Stdio},
+    sync::{LazyLock, Mutex},
 };
 
 use kube::config::Kubeconfig;
@@ -17,7 +17,7 @@ pub struct Plane {
     pub api: Api,
     pub kubeconfig: PathBuf,
     /// It stops when its standard input closes, which even a killed test run causes.
-    script: Child,
+    script: Mutex<(Child, Lines<BufReader<ChildStdout>>)>,
 }
 
 impl Plane {
@@ -47,9 +47,34 @@ impl Plane {
     pub fn start() -> Self {
         let mut command = Command::new(repository("scripts/plane"));
         let mut script = command.stdin(Stdio::piped()).stdout(Stdio::piped()).spawn().unwrap();
-        let first_line = BufReader::new(script.stdout.take().unwrap()).lines().next();
-        let kubeconfig = PathBuf::from(first_line.expect("scripts/plane started no control plane").unwrap());
-        Self { api: Api::from_kubeconfig(&kubeconfig), kubeconfig, script }
+        let mut lines = BufReader::new(script.stdout.take().unwrap()).lines();
+        let kubeconfig = PathBuf::from(lines.next().expect("scripts/plane started no control plane").unwrap());
+        Self { api: Api::from_kubeconfig(&kubeconfig), kubeconfig, script: Mutex::new((script, lines)) }
+    }
+
+    /// A test's own plane, for where a shared one is expected. End it with [`Self::shut_down`].
+    pub fn leaked() -> &'static Self {
+        Box::leak(Box::new(Self::start()))
+    }
+
+    pub fn shut_down(&self) {
+        // `wait` closes its standard input first.
+        _ = self.script.lock().map(|mut script| script.0.wait());
+    }
+
+    /// Kills it, as a crash would. etcd goes on.
+    pub fn stop_api_server(&self) {
+        self.order("stop");
+    }
+
+    pub fn start_api_server(&self) {
+        self.order("start");
+    }
+
+    fn order(&self, word: &str) {
+        let (script, answers) = &mut *self.script.lock().unwrap();
+        writeln!(script.stdin.as_ref().unwrap(), "{word}").unwrap();
+        assert_eq!(answers.next().unwrap().unwrap(), "done");
     }
 
     /// Holds `ca.crt`, and `tls.crt` and `tls.key` for 127.0.0.1. It goes when the plane does.
@@ -123,7 +148,6 @@ impl Plane {
 
 impl Drop for Plane {
     fn drop(&mut self) {
-        // `wait` closes its standard input first.
-        _ = self.script.wait();
+        self.shut_down();
     }
 }

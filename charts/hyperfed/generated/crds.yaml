@@ -604,6 +604,12 @@ spec:
     - jsonPath: .metadata.creationTimestamp
       name: Age
       type: date
+    - jsonPath: .status.conditions[?(@.type=='Scheduled')].reason
+      name: Reason
+      type: string
+    - jsonPath: .status.conditions[?(@.type=='Scheduled')].message
+      name: Plan
+      type: string
     name: v1alpha1
     schema:
       openAPIV3Schema:
@@ -653,12 +659,98 @@ spec:
             - targetKind
             - totalReplicas
             type: object
+          status:
+            description: What the controller manager has made of a preference.
+            nullable: true
+            properties:
+              clusters:
+                description: The plan, by cluster name.
+                items:
+                  description: One cluster's part in a plan.
+                  properties:
+                    capacity:
+                      description: The most that it has room for, if it has shown a limit.
+                      format: int64
+                      nullable: true
+                      type: integer
+                    name:
+                      description: The cluster's name.
+                      type: string
+                    reason:
+                      description: What decided its replicas, in one word.
+                      type: string
+                    replicas:
+                      description: Absent if the cluster is to have no copy.
+                      format: int64
+                      nullable: true
+                      type: integer
+                  required:
+                  - name
+                  - reason
+                  type: object
+                type: array
+              conditions:
+                description: One condition, Scheduled, which is True if every replica has a cluster.
+                items:
+                  description: >-
+                    Condition contains details for one aspect of the current state of this API
+                    Resource.
+                  properties:
+                    lastTransitionTime:
+                      description: >-
+                        lastTransitionTime is the last time the condition transitioned from one status
+                        to another. This should be when the underlying condition changed.  If that is not
+                        known, then using the time when the API field changed is acceptable.
+                      format: date-time
+                      type: string
+                    message:
+                      description: >-
+                        message is a human readable message indicating details about the transition.
+                        This may be an empty string.
+                      type: string
+                    observedGeneration:
+                      description: >-
+                        observedGeneration represents the .metadata.generation that the condition was
+                        set based upon. For instance, if .metadata.generation is currently 12, but the
+                        .status.conditions[x].observedGeneration is 9, the condition is out of date with
+                        respect to the current state of the instance.
+                      format: int64
+                      type: integer
+                    reason:
+                      description: >-
+                        reason contains a programmatic identifier indicating the reason for the
+                        condition's last transition. Producers of specific condition types may define expected
+                        values and meanings for this field, and whether the values are considered a
+                        guaranteed API. The value should be a CamelCase string. This field may not be empty.
+                      type: string
+                    status:
+                      description: status of the condition, one of True, False, Unknown.
+                      type: string
+                    type:
+                      description: type of condition in CamelCase or in foo.example.com/CamelCase.
+                      type: string
+                  required:
+                  - lastTransitionTime
+                  - message
+                  - reason
+                  - status
+                  - type
+                  type: object
+                type: array
+              observedGeneration:
+                description: The generation that this status describes.
+                format: int64
+                nullable: true
+                type: integer
+            type: object
         required:
         - spec
         title: ReplicaSchedulingPreference
         type: object
     served: true
     storage: true
+    subresources:
+      status: {}
 ---
 apiVersion: apiextensions.k8s.io/v1
 kind: CustomResourceDefinition

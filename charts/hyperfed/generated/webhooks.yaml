@@ -278,6 +278,28 @@ webhooks:
     service:
       name: name
       namespace: namespace
+      path: /validate-scheduling-kubefed-io-v1alpha1-replicaschedulingpreference
+      port: 443
+  failurePolicy: Fail
+  name: replicaschedulingpreference.validate.hyperfed
+  rules:
+  - apiGroups:
+    - scheduling.kubefed.io
+    apiVersions:
+    - v1alpha1
+    operations:
+    - CREATE
+    - UPDATE
+    resources:
+    - replicaschedulingpreferences
+    scope: Namespaced
+  sideEffects: None
+- admissionReviewVersions:
+  - v1
+  clientConfig:
+    service:
+      name: name
+      namespace: namespace
       path: /validate-federated-object
       port: 443
   failurePolicy: Fail

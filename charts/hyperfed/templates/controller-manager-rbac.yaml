@@ -26,6 +26,7 @@ inScope:
   - {apiGroups: [core.kubefed.io], resources: [propagatedversions], verbs: [list, watch, create, patch]}
   - {apiGroups: [core.kubefed.io], resources: [propagatedversions/status], verbs: [patch]}
   - {apiGroups: [scheduling.kubefed.io], resources: [replicaschedulingpreferences], verbs: [list, watch]}
+  - {apiGroups: [scheduling.kubefed.io], resources: [replicaschedulingpreferences/status], verbs: [patch]}
   - {apiGroups: [""], resources: [events], verbs: [create]}
   {{- if eq $settings.scope "Cluster" }}
   - {apiGroups: [core.kubefed.io], resources: [clusterpropagatedversions], verbs: [list, watch, create, patch]}

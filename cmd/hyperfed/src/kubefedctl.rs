@@ -1,6 +1,7 @@
 //! The flags of `kubefedctl`.
 
 mod federate;
+mod maintenance;
 mod membership;
 mod orphaning;
 mod status;
@@ -12,7 +13,10 @@ use std::{
 };
 
 use clap::{Args, Subcommand, ValueEnum};
-use hyperfed_ctl::kubefedctl::{Options, Session};
+use hyperfed_ctl::kubefedctl::{
+    Options, Session,
+    maintenance::{cordon, uncordon},
+};
 
 use crate::cli;
 
@@ -56,6 +60,21 @@ enum Verb {
     /// Remove a cluster from the federation; what was propagated stays in it
     Unjoin(membership::Unjoin),
 
+    /// Keep new copies and further replicas out of a cluster
+    Cordon {
+        /// The FederatedCluster
+        name: String,
+    },
+
+    /// Cordon a cluster and move its scheduled replicas away; nothing else is deleted
+    Drain(maintenance::Drain),
+
+    /// Undo cordon and drain
+    Uncordon {
+        /// The FederatedCluster
+        name: String,
+    },
+
     /// Start propagating a type
     #[command(disable_version_flag = true)]
     Enable(types::Enable),
@@ -89,6 +108,9 @@ impl Flags {
         match verb {
             Verb::Join(flags) => flags.run(hub).await,
             Verb::Unjoin(flags) => flags.run(hub).await,
+            Verb::Cordon { name } => cordon(&hub.open().await?, &name).await,
+            Verb::Drain(flags) => flags.run(hub).await,
+            Verb::Uncordon { name } => uncordon(&hub.open().await?, &name).await,
             Verb::Enable(flags) => flags.run(hub).await,
             Verb::Disable(flags) => flags.run(hub).await,
             Verb::Federate(flags) => flags.run(hub).await,

@@ -7,6 +7,11 @@ use serde::{Deserialize, Serialize};
 
 use crate::words::words;
 
+/// The key of the NoSchedule taint that `kubefedctl cordon` sets.
+pub const CORDON_TAINT: &str = "hyperfed/cordon";
+/// The key of the NoSchedule taint that also moves scheduled replicas away.
+pub const DRAIN_TAINT: &str = "hyperfed/drain";
+
 /// How to reach a member cluster.
 #[derive(Clone, Debug, Default, PartialEq, CustomResource, Deserialize, Serialize, JsonSchema)]
 #[kube(

@@ -28,7 +28,7 @@ pub fn crds() -> Vec<CustomResourceDefinition> {
         type_config::FederatedTypeConfig::crd(),
         cluster::KubeFedCluster::crd(),
         config::KubeFedConfig::crd(),
-        scheduling::ReplicaSchedulingPreference::crd(),
+        scheduling::crd(),
     ];
     crds.extend(propagated_version::crds());
     crds

@@ -1,10 +1,17 @@
 //! ReplicaSchedulingPreference: how to spread a workload's replicas.
 
+mod status;
+
 use std::collections::BTreeMap;
 
 use kube::CustomResource;
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
+pub(crate) use status::crd;
+pub use status::{ClusterShare, SchedulingStatus, ShareReason};
+
+/// The kinds whose replicas can be scheduled.
+pub const TARGET_KINDS: [&str; 2] = ["FederatedDeployment", "FederatedReplicaSet"];
 
 /// How to spread the replicas of the federated object that has the same namespace and name.
 #[derive(Clone, Debug, PartialEq, CustomResource, Deserialize, Serialize, JsonSchema)]
@@ -12,12 +19,8 @@ use serde::{Deserialize, Serialize};
     group = "scheduling.kubefed.io",
     version = "v1alpha1",
     kind = "ReplicaSchedulingPreference",
-    doc = "Spreads a FederatedDeployment or a FederatedReplicaSet by rewriting its placement and overrides.",
     namespaced,
-    shortname = "rsp",
-    printcolumn = r#"{"name":"Target","type":"string","jsonPath":".spec.targetKind"}"#,
-    printcolumn = r#"{"name":"Replicas","type":"integer","jsonPath":".spec.totalReplicas"}"#,
-    printcolumn = r#"{"name":"Age","type":"date","jsonPath":".metadata.creationTimestamp"}"#
+    shortname = "rsp"
 )]
 #[serde(rename_all = "camelCase")]
 pub struct ReplicaSchedulingPreferenceSpec {

@@ -4,13 +4,17 @@ mod connect;
 mod health;
 mod probe;
 
-use std::{collections::BTreeMap, sync::Arc};
+use std::{
+    collections::{BTreeMap, BTreeSet},
+    sync::Arc,
+};
 
 use futures::StreamExt;
 use hyperfed_apis::{
     cluster::{FederatedCluster, FederatedClusterSpec, KubeFedCluster, Taint},
     selector::Labels,
 };
+use jiff::Timestamp;
 use kube::ResourceExt;
 pub(crate) use probe::MEMBER_IN_FLIGHT;
 use probe::{Probe, Report};
@@ -37,6 +41,8 @@ pub(crate) struct Member {
     pub(crate) labels: Labels,
     pub(crate) taints: Vec<Taint>,
     pub(crate) reach: Reach,
+    /// When it last became ready, or stopped being so.
+    pub(crate) since: Timestamp,
 }
 
 #[derive(Clone)]
@@ -63,87 +69,136 @@ struct Subject {
     access: Result<hyperfed_apis::cluster::KubeFedClusterSpec, String>,
 }
 
+/// A cluster object's name, and its kind's index in [`Registry::resources`].
+type Id = (String, usize);
+
 struct Watched {
     subject: Subject,
+    labels: Labels,
+    taints: Vec<Taint>,
     report: Option<Report>,
     /// Dropping it stops the probe.
     _task: JoinSet<()>,
 }
 
+struct Registry {
+    hub: Arc<Hub>,
+    /// A FederatedCluster comes first, and so wins a name.
+    resources: [Resource; 2],
+    caches: [Cache; 2],
+    watched: BTreeMap<Id, Watched>,
+    reporter: mpsc::UnboundedSender<(Id, Report)>,
+}
+
 pub(crate) async fn run(hub: Arc<Hub>, members: watch::Sender<Members>) {
-    // A FederatedCluster comes first, and so wins a name.
     let resources = [Resource::of::<FederatedCluster>(), Resource::of::<KubeFedCluster>()];
     let streams = resources.iter().enumerate().map(|(index, resource)| {
         changes(resource.api(&hub.gate.client, &hub.namespace), "").map(move |change| (index, change))
     });
     let mut streams = futures::stream::select_all(streams);
-    let (mut caches, mut watched) = ([Cache::default(), Cache::default()], BTreeMap::<(String, usize), Watched>::new());
-    let (reporter, mut reports) = mpsc::unbounded_channel::<((String, usize), Report)>();
+    let (reporter, mut reports) = mpsc::unbounded_channel();
+    let mut registry = Registry { hub, resources, caches: Default::default(), watched: BTreeMap::new(), reporter };
+    // Names wait here until both kinds are listed.
+    let mut stale = BTreeSet::new();
     loop {
+        let mut changed = members.borrow().is_none();
         tokio::select! {
-            Some((index, change)) = streams.next() => {
-                let change = match change {
-                    // KubeFed's CRDs and rights do not have FederatedCluster. But members that were seen do not vanish
-                    // so: an object that is being deleted would be let go, and its copies left behind.
-                    Change::Failed(failure)
-                        if (failure.code() == Some(404) || (index == 0 && failure.code() == Some(403)))
-                            && caches.get(index).is_some_and(|cache| cache.objects.is_empty()) =>
-                    {
-                        Change::Listed(BTreeMap::new())
-                    }
-                    // What was last known of the members stays in force.
-                    Change::Failed(failure) => {
-                        log::warn!("cannot list the member clusters: {failure}");
-                        continue;
-                    }
-                    other => other,
-                };
-                caches.get_mut(index).map(|cache| cache.apply(change));
-            }
-            Some((id, report)) = reports.recv() => {
-                watched.entry(id).and_modify(|watched| watched.report = Some(report));
-            }
+            Some((index, change)) = streams.next() => stale.extend(registry.apply(index, change)),
+            Some((id, report)) = reports.recv() => changed |= registry.note(&id, report),
         }
-        let [Some(federated), Some(plain)] = caches.each_ref().map(Cache::synced) else { continue };
+        if registry.caches.iter().any(|cache| cache.synced().is_none()) {
+            continue;
+        }
+        std::mem::take(&mut stale).iter().for_each(|name| changed |= registry.refresh(name));
+        if changed {
+            members.send_replace(Some(Arc::new(registry.list())));
+        }
+    }
+}
 
-        let (mut current, mut list) = (BTreeMap::new(), BTreeMap::new());
-        for (index, (resource, objects)) in resources.iter().zip([federated, plain]).enumerate() {
-            for (name, object) in objects.iter().filter_map(|((_, name), packed)| Some((name, packed.unpack()?))) {
-                let shadowed = list.contains_key(name);
-                let spec = if shadowed {
-                    Err("a FederatedCluster of the same name counts instead".to_owned())
-                } else {
-                    read(resource, &object)
-                };
-                let (id, taints) =
-                    ((name.clone(), index), spec.as_ref().map(|spec| spec.taints.clone()).unwrap_or_default());
-                let subject = Subject { uid: object.uid(), access: spec.map(|spec| spec.access) };
-                let running = match watched.remove(&id) {
-                    Some(running) if running.subject == subject => running,
-                    previous => {
-                        let (reporter, id) = (reporter.clone(), id.clone());
-                        let probe = Probe::new(hub.clone(), resource.clone(), object.clone(), previous.is_none());
-                        let mut task = JoinSet::new();
-                        task.spawn(
-                            probe.run(subject.access.clone(), move |report| _ = reporter.send((id.clone(), report))),
-                        );
-                        Watched { subject, report: None, _task: task }
-                    }
-                };
-                if !shadowed {
-                    let reach = running.report.as_ref().map_or(Reach::Unknown, |report| report.reach.clone());
-                    hub.metrics.set_cluster(name, running.report.as_ref().map(|report| report.state));
-                    list.insert(name.clone(), Member { labels: object.labels().clone(), taints, reach });
-                }
-                current.insert(id, running);
+impl Registry {
+    /// Gives the names that may have changed.
+    fn apply(&mut self, index: usize, change: Change) -> Vec<String> {
+        let Some(cache) = self.caches.get_mut(index) else { return Vec::new() };
+        let keys = match change {
+            // KubeFed's CRDs and rights do not have FederatedCluster. But members that were seen do not vanish so: an
+            // object that is being deleted would be let go, and its copies left behind.
+            Change::Failed(failure)
+                if (failure.code() == Some(404) || (index == 0 && failure.code() == Some(403)))
+                    && cache.objects.is_empty() =>
+            {
+                cache.apply(Change::Listed(BTreeMap::new()))
             }
+            // What was last known of the members stays in force.
+            Change::Failed(failure) => {
+                log::warn!("cannot list the member clusters: {failure}");
+                Vec::new()
+            }
+            other => cache.apply(other),
+        };
+        keys.into_iter().map(|(_, name)| name).collect()
+    }
+
+    /// Gives whether it is news.
+    fn note(&mut self, id: &Id, report: Report) -> bool {
+        let watched = self.watched.get_mut(id).filter(|watched| watched.report.as_ref() != Some(&report));
+        watched.map(|watched| watched.report = Some(report)).is_some()
+    }
+
+    /// Starts and stops the probes of one name. Gives whether its member has changed.
+    fn refresh(&mut self, name: &str) -> bool {
+        let (before, key, mut shadowed) = (self.member(name), (self.hub.namespace.clone(), name.to_owned()), false);
+        for (index, (resource, cache)) in self.resources.iter().zip(&self.caches).enumerate() {
+            let id = (name.to_owned(), index);
+            let previous = self.watched.remove(&id);
+            let Some(object) = cache.get(&key) else { continue };
+            let spec = match std::mem::replace(&mut shadowed, true) {
+                true => Err("a FederatedCluster of the same name counts instead".to_owned()),
+                false => read(resource, &object),
+            };
+            let (labels, taints) =
+                (object.labels().clone(), spec.as_ref().map(|spec| spec.taints.clone()).unwrap_or_default());
+            let subject = Subject { uid: object.uid(), access: spec.map(|spec| spec.access) };
+            let watched = match previous {
+                Some(running) if running.subject == subject => Watched { labels, taints, ..running },
+                previous => {
+                    let (mut task, reporter, id) = (JoinSet::new(), self.reporter.clone(), id.clone());
+                    let probe = Probe::new(self.hub.clone(), resource.clone(), object, previous.is_none());
+                    task.spawn(
+                        probe.run(subject.access.clone(), move |report| _ = reporter.send((id.clone(), report))),
+                    );
+                    Watched { subject, labels, taints, report: None, _task: task }
+                }
+            };
+            self.watched.insert(id, watched);
         }
-        let gone = std::mem::replace(&mut watched, current).into_keys();
-        gone.filter(|(name, _)| !list.contains_key(name)).for_each(|(name, _)| hub.metrics.set_cluster(&name, None));
-        hub.metrics.joined.set(list.len() as i64);
-        if members.borrow().as_deref() != Some(&list) {
-            members.send_replace(Some(Arc::new(list)));
+        if !shadowed {
+            self.hub.metrics.set_cluster(name, None);
         }
+        self.member(name) != before
+    }
+
+    fn counting(&self, name: &str) -> Option<&Watched> {
+        (0..self.resources.len()).find_map(|index| self.watched.get(&(name.to_owned(), index)))
+    }
+
+    fn member(&self, name: &str) -> Option<Member> {
+        let Watched { labels, taints, report, .. } = self.counting(name)?;
+        let (reach, since) =
+            report.as_ref().map_or((Reach::Unknown, Timestamp::MAX), |it| (it.reach.clone(), it.since));
+        Some(Member { labels: labels.clone(), taints: taints.clone(), reach, since })
+    }
+
+    fn list(&self) -> BTreeMap<String, Member> {
+        let list: BTreeMap<_, _> =
+            self.watched.keys().filter_map(|(name, _)| Some((name.clone(), self.member(name)?))).collect();
+        for name in list.keys() {
+            self.hub
+                .metrics
+                .set_cluster(name, self.counting(name).and_then(|it| it.report.as_ref()).map(|it| it.state));
+        }
+        self.hub.metrics.joined.set(list.len() as i64);
+        list
     }
 }
 

@@ -8,6 +8,7 @@ use hyperfed_apis::{
     config::{Feature, KubeFedConfig, KubeFedConfigSpec, ResourceLock},
     duration,
 };
+use jiff::SignedDuration;
 use serde::Deserialize;
 use serde_json::{Value, json};
 
@@ -21,6 +22,8 @@ pub(crate) struct Config {
     pub(crate) namespaced: bool,
     pub(crate) election: Election,
     pub(crate) probe: Probe,
+    pub(crate) available_delay: SignedDuration,
+    pub(crate) unavailable_delay: SignedDuration,
     pub(crate) adopt: bool,
     features: Vec<Feature>,
 }
@@ -77,7 +80,7 @@ impl Config {
 
     fn from_defaulted(spec: KubeFedConfigSpec, unstored: Option<Value>) -> Option<Self> {
         let length = |text: Option<String>| Some(Duration::from_nanos(duration::nanoseconds(&text?)?.try_into().ok()?));
-        let (election, probe) = (spec.leader_elect?, spec.cluster_health_check?);
+        let (election, probe, delays) = (spec.leader_elect?, spec.cluster_health_check?, spec.controller_duration?);
         let enabled = spec.feature_gates?.into_iter().filter(|gate| gate.configuration == Switch::Enabled);
         Some(Self {
             unstored,
@@ -94,6 +97,8 @@ impl Config {
                 failure_threshold: probe.failure_threshold?,
                 success_threshold: probe.success_threshold?,
             },
+            available_delay: length(delays.available_delay)?.try_into().ok()?,
+            unavailable_delay: length(delays.unavailable_delay)?.try_into().ok()?,
             adopt: spec.sync_controller?.adopt_resources? == Switch::Enabled,
             features: enabled.map(|gate| gate.name).collect(),
         })

@@ -74,7 +74,8 @@ struct Sync {
 
 type FeedEvent = (String, Arc<Gate>, Change);
 
-pub(crate) async fn run(context: Context) {
+/// `edited` is told of each object whose spec has changed.
+pub(crate) async fn run(context: Context, edited: mpsc::UnboundedSender<Key>) {
     let (federated, target) =
         (Resource::from(&context.config.federated_type), Resource::from(&context.config.target_type));
     let hub = context.hub.clone();
@@ -98,7 +99,12 @@ pub(crate) async fn run(context: Context) {
     };
     loop {
         let keys = tokio::select! {
-            Some(change) = hub_changes.next() => sync.hub_changed(change),
+            Some(change) = hub_changes.next() => {
+                if let Change::Applied(object) = &change && is_unobserved(object) {
+                    _ = edited.send(key_of(object));
+                }
+                sync.hub_changed(change)
+            }
             Some(event) = feed_events.recv() => sync.member_changed(event),
             Some(Ok(done)) = sync.requests.join_next() => vec![sync.finished(done)],
             Some(key) = due.next() => vec![key],
@@ -112,6 +118,10 @@ pub(crate) async fn run(context: Context) {
         }
         active.set(sync.requests.len() as i64);
     }
+}
+
+fn is_unobserved(object: &Object) -> bool {
+    object.data.pointer("/status/observedGeneration").and_then(|it| it.as_i64()) != object.metadata.generation
 }
 
 impl Sync {

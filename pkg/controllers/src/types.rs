@@ -14,7 +14,7 @@ use kube::ResourceExt;
 use serde::Deserialize;
 use serde_json::{Value, json};
 use tokio::{
-    sync::watch,
+    sync::{mpsc, watch},
     task::JoinSet,
     time::{Instant, sleep_until},
 };
@@ -188,10 +188,11 @@ impl Types {
             Context { hub: hub.clone(), members: members.clone(), namespaces, config: config.clone() },
             JoinSet::new(),
         );
+        let (edited, edits) = mpsc::unbounded_channel();
         if hub.config.has(Feature::SchedulerPreferences) && scheduling::can_schedule(&config) {
-            tasks.spawn(scheduling::run(context.clone()));
+            tasks.spawn(scheduling::run(context.clone(), edits));
         }
-        tasks.spawn(sync::run(context));
+        tasks.spawn(sync::run(context, edited));
         Running(config, tasks)
     }
 

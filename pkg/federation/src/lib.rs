@@ -4,6 +4,7 @@
 //! Federated ── placement ──▶ clusters ── plan (render: template, retained fields, overrides, marks) ──▶ Step
 //! ```
 
+pub mod grace;
 pub mod jobs;
 pub mod marks;
 mod object;
@@ -14,6 +15,7 @@ pub mod rehearsal;
 mod render;
 pub mod replicas;
 mod retain;
+pub mod schedule;
 pub mod status;
 pub mod versions;
 

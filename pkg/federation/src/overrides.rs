@@ -25,7 +25,7 @@ pub struct Override {
     op: String,
     path: String,
     #[serde(skip_serializing_if = "Value::is_null")]
-    value: Value,
+    pub(crate) value: Value,
 }
 
 /// Something that `spec.overrides` says twice.

@@ -57,6 +57,10 @@ impl Placement {
         self.clusters.is_none() && self.cluster_selector.is_some()
     }
 
+    pub(crate) fn tolerates(&self, taint: &Taint) -> bool {
+        self.tolerations.iter().flatten().any(|each| each.covers(taint))
+    }
+
     /// Those of the clusters that it names, or else that its selector matches.
     pub fn select<'a>(
         &self,
@@ -88,9 +92,8 @@ impl Federated<'_> {
             return true;
         }
         let holds_data = self.is("", "PersistentVolumeClaim") || self.is("", "PersistentVolume");
-        let tolerated = |taint: &Taint| self.placement.tolerations.iter().flatten().any(|each| each.covers(taint));
-        taints
-            .iter()
-            .all(|taint| tolerated(taint) || (has_copy && (holds_data || taint.effect == TaintEffect::NoSchedule)))
+        taints.iter().all(|taint| {
+            self.placement.tolerates(taint) || (has_copy && (holds_data || taint.effect == TaintEffect::NoSchedule))
+        })
     }
 }

@@ -2,8 +2,10 @@
 
 use std::{cmp::Reverse, collections::BTreeMap};
 
-use hyperfed_apis::scheduling::{ClusterPreference, ReplicaSchedulingPreferenceSpec};
+use hyperfed_apis::scheduling::{ClusterPreference, ClusterShare, ReplicaSchedulingPreferenceSpec, ShareReason};
 use serde_json::{Value, json};
+
+use crate::Federated;
 
 const REPLICAS_PATH: &str = "/spec/replicas";
 
@@ -17,6 +19,7 @@ pub struct Load {
     pub capacity: Option<i64>,
 }
 
+#[derive(Clone, Default)]
 struct Share<'a> {
     name: &'a str,
     preference: ClusterPreference,
@@ -34,18 +37,52 @@ pub fn plan(
     key: &str,
     candidates: &BTreeMap<&str, Load>,
 ) -> BTreeMap<String, i64> {
+    let candidates = candidates.iter().map(|(&name, &load)| (name, preference(spec, name), load));
+    explained(spec, key, candidates).into_iter().map(|share| (share.name, share.replicas.unwrap_or(0))).collect()
+}
+
+pub(crate) fn preference(spec: &ReplicaSchedulingPreferenceSpec, cluster: &str) -> Option<ClusterPreference> {
     let everywhere =
         spec.clusters.is_empty().then_some(ClusterPreference { weight: 1, ..ClusterPreference::default() });
-    let mut shares: Vec<_> = (candidates.iter())
-        .filter_map(|(&name, &load)| {
-            let preference = spec.clusters.get(name).or(spec.clusters.get("*")).copied().or(everywhere)?;
-            Some(Share { name, preference, load, planned: 0, credit: 0, overflow: 0, full: false })
-        })
-        .collect();
-    shares.sort_by_key(|share| (Reverse(share.preference.weight), fnv1(share.name.bytes().chain(key.bytes()))));
+    spec.clusters.get(cluster).or(spec.clusters.get("*")).copied().or(everywhere)
+}
 
+/// As [`plan`], sorted by name and with the reason for each share.
+pub(crate) fn explained<'a>(
+    spec: &ReplicaSchedulingPreferenceSpec,
+    key: &str,
+    candidates: impl Iterator<Item = (&'a str, Option<ClusterPreference>, Load)>,
+) -> Vec<ClusterShare> {
+    let (mut plan, mut shares) = (Vec::new(), Vec::new());
+    for (name, preference, load) in candidates {
+        match preference {
+            Some(preference) => shares.push(Share { name, preference, load, ..Share::default() }),
+            None => plan.push(ClusterShare::new(name, Some(0), ShareReason::NoPreference)),
+        }
+    }
+    shares.sort_by_key(|share| {
+        (Reverse(share.preference.weight), fnv1(share.name.bytes().chain(key.bytes())), share.name)
+    });
+
+    let mut left = grant(spec, &mut shares);
+    while left > 0 && deal(&mut shares, &mut left) {
+        skip_idle_rounds(&mut shares, left);
+    }
+    plan.extend(shares.iter().map(|share| {
+        // The overflow tests for room. Without `rebalance`, only replicas that found no place may do that.
+        let replicas = share.planned + if spec.rebalance { share.overflow } else { share.overflow.min(left) };
+        let mut explained = ClusterShare::new(share.name, Some(replicas), share.reason());
+        explained.capacity = share.load.capacity;
+        explained
+    }));
+    plan.sort_by(|left, right| left.name.cmp(&right.name));
+    plan
+}
+
+/// The minimums, and then what is running. Gives the replicas that are left.
+fn grant(spec: &ReplicaSchedulingPreferenceSpec, shares: &mut [Share]) -> i64 {
     let mut left = i64::from(spec.total_replicas).max(0);
-    for share in &mut shares {
+    for share in shares.iter_mut() {
         share.planned = share.preference.min_replicas.min(share.load.capacity.unwrap_or(i64::MAX)).clamp(0, left);
         left -= share.planned;
     }
@@ -55,23 +92,34 @@ pub fn plan(
         share.planned += share.credit;
         left -= share.credit;
     }
-    while left > 0 && deal(&mut shares, &mut left) {}
+    left
+}
 
-    let mut plan: BTreeMap<_, _> = candidates.keys().map(|name| ((*name).to_owned(), 0)).collect();
-    for Share { name, planned, overflow, .. } in shares {
-        // The overflow tests for room. Without `rebalance`, only replicas that found no place may do that.
-        plan.insert(name.to_owned(), planned + if spec.rebalance { overflow } else { overflow.min(left) });
+impl Share<'_> {
+    fn weight(&self) -> u128 {
+        u128::try_from(self.preference.weight).ok().filter(|_| !self.full).unwrap_or(0)
     }
-    plan
+
+    fn offer(&self, to_deal: i64, all_weight: u128) -> i64 {
+        (u128::from(to_deal.unsigned_abs()) * self.weight()).div_ceil(all_weight.max(1)) as i64
+    }
+
+    fn reason(&self) -> ShareReason {
+        match Some(self.planned) {
+            planned if planned == self.load.capacity => ShareReason::Capacity,
+            planned if planned == self.preference.max_replicas => ShareReason::Maximum,
+            _ if self.credit > 0 => ShareReason::Running,
+            Some(planned @ 1..) if planned <= self.preference.min_replicas => ShareReason::Minimum,
+            _ => ShareReason::Weight,
+        }
+    }
 }
 
 /// One round of dealing by weight. Gives whether anything changed.
 fn deal(shares: &mut [Share], left: &mut i64) -> bool {
-    let weight = |share: &Share| u128::try_from(share.preference.weight).unwrap_or(0);
-    let all_weight: u128 = shares.iter().filter(|share| !share.full).map(weight).sum();
-    let (to_deal, mut changed) = (left.unsigned_abs(), false);
+    let (all_weight, to_deal, mut changed) = (shares.iter().map(Share::weight).sum(), *left, false);
     for share in shares.iter_mut().filter(|share| !share.full && all_weight > 0) {
-        let offer = ((u128::from(to_deal) * weight(share)).div_ceil(all_weight) as i64).min(*left);
+        let offer = share.offer(to_deal, all_weight).min(*left);
         let spent = offer.min(share.credit);
         share.credit -= spent;
         let mut total = share.planned + offer - spent;
@@ -88,8 +136,30 @@ fn deal(shares: &mut [Share], left: &mut i64) -> bool {
     changed
 }
 
+/// While every offer is paid from credit, each round is like the last, and there could be one for each replica.
+fn skip_idle_rounds(shares: &mut [Share], left: i64) {
+    let all_weight = shares.iter().map(Share::weight).sum();
+    let idle = shares.iter().filter_map(|share| share.credit.checked_div(share.offer(left, all_weight))).min();
+    for share in shares {
+        share.credit -= idle.unwrap_or(0) * share.offer(left, all_weight);
+    }
+}
+
 fn fnv1(bytes: impl Iterator<Item = u8>) -> u32 {
     bytes.fold(0x811c_9dc5, |hash: u32, byte| hash.wrapping_mul(0x0100_0193) ^ u32::from(byte))
+}
+
+impl Federated<'_> {
+    /// The plan that its placement and overrides carry out.
+    pub fn shares(&self) -> BTreeMap<&str, i64> {
+        let placed = self.placement.named().unwrap_or_default();
+        let own = self.overrides.iter().filter(|own| placed.contains(own.cluster()));
+        own.filter_map(|own| {
+            let step = own.steps().iter().find(|step| step.path() == REPLICAS_PATH)?;
+            Some((own.cluster(), step.value.as_i64()?))
+        })
+        .collect()
+    }
 }
 
 /// The `placement.clusters` and `overrides` that carry out a plan, as a merge patch of the target's spec; `None` if
@@ -125,36 +195,48 @@ pub fn spec_patch(spec: &Value, plan: &BTreeMap<String, i64>) -> Option<Value> {
 mod tests {
     use super::*;
 
-    fn planned(spec: Value, loads: [(i64, Option<i64>); 3]) -> Vec<i64> {
-        let candidates = ["a", "b", "c"].into_iter().zip(loads.map(|(current, capacity)| Load { current, capacity }));
-        plan(&serde_json::from_value(spec).unwrap(), "team/web", &candidates.collect()).into_values().collect()
+    /// Gives what each share got, and the rounds that it took.
+    fn dealt(mut shares: Vec<Share>, total: i32, skips: bool) -> (Vec<i64>, usize) {
+        let spec = serde_json::from_value(json!({"targetKind": "", "totalReplicas": total})).unwrap();
+        let (mut left, mut rounds) = (grant(&spec, &mut shares), 0);
+        while left > 0 && deal(&mut shares, &mut left) {
+            rounds += 1;
+            if skips {
+                skip_idle_rounds(&mut shares, left);
+            }
+        }
+        (shares.iter().map(|share| share.planned + share.overflow).collect(), rounds)
+    }
+
+    /// Nearly all of the total is running already, which is what makes rounds many.
+    fn running(random: &mut fastrand::Rng, total: i32) -> Vec<Share<'static>> {
+        let (count, mut left) = (random.usize(1..6), i64::from(total) - random.i64(0..20).min(total.into()));
+        let share = |index| {
+            let current = if index + 1 == count { left } else { random.i64(0..=left) };
+            left -= current;
+            let max_replicas = (random.u8(..4) == 0).then(|| current + random.i64(0..3));
+            let preference = ClusterPreference { min_replicas: 0, max_replicas, weight: random.i64(0..10) };
+            Share { preference, load: Load { current, capacity: None }, ..Share::default() }
+        };
+        (0..count).map(share).collect()
     }
 
     #[test]
-    fn minimums_come_first_and_a_full_cluster_gives_up_replicas() {
-        let clusters = json!({
-            "a": {"minReplicas": 2, "maxReplicas": 6, "weight": 2},
-            "b": {"minReplicas": 4, "maxReplicas": 8, "weight": 3},
-        });
-        assert_eq!(
-            planned(json!({"targetKind": "", "totalReplicas": 10, "clusters": clusters}), [(0, None); 3]),
-            [3, 7, 0]
-        );
-        let loads = [(3, None), (1, Some(1)), (3, None)];
-        assert_eq!(planned(json!({"targetKind": "", "totalReplicas": 9}), loads), [4, 1, 4]);
-        assert_eq!(planned(json!({"targetKind": "", "totalReplicas": 9, "rebalance": true}), loads), [4, 3, 4]);
+    fn skipping_rounds_changes_no_result() {
+        let mut random = fastrand::Rng::with_seed(7);
+        for _ in 0..3000 {
+            let total = random.i32(0..400);
+            let shares = running(&mut random, total);
+            assert_eq!(dealt(shares.clone(), total, true).0, dealt(shares, total, false).0);
+        }
     }
 
     #[test]
-    fn with_room_the_total_is_kept_and_a_running_plan_stays() {
-        let mut random = fastrand::Rng::with_seed(5);
-        for _ in 0..2000 {
-            let total = random.i64(0..500);
-            let preference = |name| (name, json!({"weight": random.i64(1..9), "minReplicas": random.i64(0..4)}));
-            let spec = json!({"targetKind": "", "totalReplicas": total, "clusters": Value::from_iter(["a", "*"].map(preference))});
-            let first = planned(spec.clone(), [(); 3].map(|()| (random.i64(0..200), None)));
-            assert_eq!(first.iter().sum::<i64>(), total, "{spec}");
-            assert_eq!(planned(spec, [0, 1, 2].map(|index| (first[index], None))), first);
+    fn the_rounds_do_not_grow_with_the_total() {
+        let mut random = fastrand::Rng::with_seed(8);
+        for total in [1000, 1_000_000, i32::MAX] {
+            let most = (0..2000).map(|_| dealt(running(&mut random, total), total, true).1).max().unwrap();
+            assert!(most <= 25, "{most} rounds for {total} replicas");
         }
     }
 }

@@ -6,6 +6,7 @@ pub(crate) mod karmada;
 pub(crate) mod object;
 mod quantity;
 mod resource_models;
+pub(crate) mod scheduling;
 mod taints;
 pub(crate) mod type_config;
 mod url;

@@ -2,7 +2,7 @@
 
 use crate::{
     NotAReview, Operation, Review,
-    federation::{cluster, config, karmada, object, type_config},
+    federation::{cluster, config, karmada, object, scheduling, type_config},
     job::{JobSpec, appwrapper, jax, mpi, paddle, pytorch, tensorflow, xgboost},
     review,
     rules::Rules,
@@ -32,6 +32,11 @@ pub static KINDS: &[Kind] = &[
     Kind::new::<karmada::Spec>("cluster.karmada.io/v1alpha1", "Cluster", "clusters")
         .validated_at("/validate-cluster")
         .cluster_scoped(),
+    Kind::new::<scheduling::Spec>(
+        "scheduling.kubefed.io/v1alpha1",
+        "ReplicaSchedulingPreference",
+        "replicaschedulingpreferences",
+    ),
     FEDERATED,
 ];
 

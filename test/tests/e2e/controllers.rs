@@ -9,6 +9,7 @@ mod content;
 mod jobs;
 mod lifecycle;
 mod ownership;
+mod scheduling;
 
 use std::{path::PathBuf, process::Command};
 
@@ -39,6 +40,10 @@ struct Installation {
 impl Installation {
     /// Both members are joined and the types enabled. No controller runs yet.
     fn new(types: &[&str], settings: Value) -> Self {
+        Self::with_members([0, 1].map(Plane::member), types, settings)
+    }
+
+    fn with_members(members: [&'static Plane; 2], types: &[&str], settings: Value) -> Self {
         let (federation, plane) = (Federation::new(), Plane::shared());
         let system = &federation.namespace;
         let spec = json!({
@@ -49,8 +54,8 @@ impl Installation {
         let spec = merged(&spec, &settings);
         let namespace = if spec["scope"] == "Cluster" { plane.new_namespace(&json!({})) } else { system.clone() };
         plane.api.create(&federation.object(CORE, "KubeFedConfig", "kubefed", json!({"spec": spec}))).ok();
-        for (index, name) in MEMBERS.into_iter().enumerate() {
-            federation.add_context(name, Plane::member(index));
+        for (name, member) in MEMBERS.into_iter().zip(members) {
+            federation.add_context(name, member);
             federation.ctl(&format!("join {name} --host-cluster-name=$NS")).success();
         }
         for name in ["namespaces"].iter().chain(types) {
@@ -65,7 +70,7 @@ impl Installation {
         grant("scheduling.kubefed.io", &["*"], "get list watch update patch");
         grant("", &["configmaps", "events"], "get create update patch");
         grant("", &["secrets", "namespaces"], "get");
-        Self { hub: &plane.api, members: [0, 1].map(|index| &Plane::member(index).api), namespace, account, federation }
+        Self { hub: &plane.api, members: members.map(|member| &member.api), namespace, account, federation }
     }
 
     /// With the namespace federated to every member.

@@ -94,6 +94,13 @@ impl Finding {
     }
 }
 
+/// The last change of readiness. The stored time is in whole seconds, so it is rounded up: no delay may end early.
+pub(super) fn ready_since(conditions: &[ClusterCondition]) -> Timestamp {
+    let ready = conditions.iter().find(|condition| condition.aspect == ClusterAspect::Ready);
+    let second = ready.and_then(|ready| ready.last_transition_time.as_ref()).map_or(0, |time| time.0.as_second());
+    Timestamp::from_second(second + 1).unwrap_or(Timestamp::MAX)
+}
+
 #[cfg(test)]
 mod tests {
     use std::time::Duration;

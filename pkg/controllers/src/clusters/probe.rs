@@ -13,7 +13,7 @@ use tokio::time::{Instant, MissedTickBehavior, interval, timeout};
 
 use super::{
     Reach, connect,
-    health::{Damper, Finding},
+    health::{Damper, Finding, ready_since},
 };
 use crate::{
     gate::{Failure, Gate},
@@ -29,8 +29,10 @@ const ZONE: &str = "topology.kubernetes.io/zone";
 const REGION: &str = "topology.kubernetes.io/region";
 const MAX_ZONES: usize = 32;
 
+#[derive(PartialEq)]
 pub(super) struct Report {
     pub(super) reach: Reach,
+    pub(super) since: Timestamp,
     pub(super) state: &'static str,
 }
 
@@ -84,7 +86,10 @@ impl Probe {
             let (answered, before) = (finding == Finding::Ready, self.damper.published.clone());
             let published = self.damper.observe(finding, settings).clone();
             let gate = gate.ok().filter(|_| published == Finding::Ready);
-            report(Report { reach: gate.clone().map_or(Reach::NotReady, Reach::Ready), state: published.state() });
+            self.status.conditions = published.conditions(&self.status.conditions, Timestamp::now());
+            let (reach, since) =
+                (gate.clone().map_or(Reach::NotReady, Reach::Ready), ready_since(&self.status.conditions));
+            report(Report { reach, since, state: published.state() });
 
             if gate.is_none() && before == Some(Finding::Ready) {
                 // What is queued for it would take a timeout each, and be stale by then.
@@ -102,7 +107,6 @@ impl Probe {
                 Some(_) => {}
                 None => self.status.kubernetes_version = None,
             }
-            self.status.conditions = published.conditions(&self.status.conditions, Timestamp::now());
             self.store().await;
         }
     }

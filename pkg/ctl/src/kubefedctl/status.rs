@@ -2,10 +2,14 @@
 
 mod members;
 mod objects;
+mod plan;
 mod print;
 
+use std::collections::HashMap;
+
 use anyhow::ensure;
-use hyperfed_apis::{Scope, cluster::FederatedCluster, type_config::ApiResource};
+use hyperfed_apis::{Scope, cluster::FederatedCluster, scheduling::TARGET_KINDS, type_config::ApiResource};
+use hyperfed_federation::Federated;
 use k8s_openapi::api::core::v1::Event;
 use kube::{
     Api, Resource,
@@ -13,6 +17,7 @@ use kube::{
 };
 use members::MemberRow;
 use objects::ObjectRow;
+use plan::Plan;
 use serde::Serialize;
 use serde_json::Value;
 
@@ -21,6 +26,7 @@ use super::{
     call::{self, call},
     membership::cluster_kinds,
     orphaning::federated_type,
+    preferences,
     session::check_object_name,
 };
 
@@ -99,7 +105,21 @@ async fn read_objects(session: &Session, word: &str, options: &Options) -> anyho
         let events = warnings(session, kind, namespace).await;
         rows.iter_mut().for_each(|row| row.explain(&events));
     }
+    if TARGET_KINDS.contains(&kind.as_str()) {
+        // The report is of use without plans too.
+        let all = preferences::list(session, namespace).await.inspect_err(|error| session.say(&error.to_string()));
+        let own = all.iter().flatten().filter(|preference| preference.target_kind == *kind);
+        let own: HashMap<_, _> = own.map(|preference| (key(&preference.object), preference)).collect();
+        for (row, object) in rows.iter_mut().zip(&stored) {
+            let planned = own.get(&key(object)).zip(Federated::new(object, &resource).ok());
+            row.plan = planned.map(|(preference, target)| Plan::new(preference, &target.shares()));
+        }
+    }
     Ok(rows)
+}
+
+fn key(object: &DynamicObject) -> (Option<&str>, Option<&str>) {
+    (object.metadata.namespace.as_deref(), object.metadata.name.as_deref())
 }
 
 async fn list(

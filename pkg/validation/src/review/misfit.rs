@@ -123,7 +123,7 @@ fn value_at(text: &[u8]) -> (String, usize) {
 fn spell(path: &[&Segment]) -> String {
     let mut field = String::new();
     for segment in path {
-        let in_map = ["ReplicaSpecs", ".labels", ".annotations"].iter().any(|map| field.ends_with(map));
+        let in_map = ["ReplicaSpecs", ".labels", ".annotations", ".clusters"].iter().any(|map| field.ends_with(map));
         _ = match segment {
             Segment::Seq { index } => write!(field, "[{index}]"),
             Segment::Map { key } if in_map => write!(field, "[{}]", clipped(key)),

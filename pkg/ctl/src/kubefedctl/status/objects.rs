@@ -6,7 +6,7 @@ use kube::{ResourceExt, api::DynamicObject};
 use serde::Serialize;
 use serde_json::Value;
 
-use super::{condition, items, text};
+use super::{Plan, condition, items, text};
 
 #[derive(Serialize)]
 #[serde(rename_all = "camelCase")]
@@ -23,6 +23,9 @@ pub(super) struct ObjectRow {
     /// Whether the status is of an earlier spec, or absent.
     pub(super) stale: bool,
     pub(super) clusters: Vec<CopyRow>,
+    /// If a ReplicaSchedulingPreference targets it.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub(super) plan: Option<Plan>,
 }
 
 #[derive(Serialize)]
@@ -71,6 +74,7 @@ impl ObjectRow {
             message: String::new(),
             stale: condition.is_none() || observed != object.metadata.generation,
             clusters,
+            plan: None,
         }
     }
 

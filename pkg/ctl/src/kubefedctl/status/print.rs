@@ -14,10 +14,13 @@ impl Report {
                 ["NAME", "KIND", "READY", "VERSION", "TAINTS", "REASON", "MESSAGE"],
                 members.iter().map(member_line),
             ),
-            Rows::Objects(objects) => table(
-                ["NAMESPACE", "NAME", "CLUSTER", "STATE", "REASON", "MESSAGE"],
-                objects.iter().flat_map(object_lines),
-            ),
+            Rows::Objects(objects) => {
+                let heading = ["NAMESPACE", "NAME", "CLUSTER", "STATE", "REASON", "MESSAGE"];
+                let states = table(heading, objects.iter().flat_map(object_lines));
+                let heading = ["NAMESPACE", "NAME", "TOTAL", "CLUSTER", "REPLICAS", "REASON", "MESSAGE"];
+                let plans = table(heading, objects.iter().flat_map(plan_lines));
+                if plans.is_empty() { states } else { format!("{states}\n{plans}") }
+            }
         }
     }
 
@@ -64,6 +67,18 @@ fn object_lines(object: &ObjectRow) -> Vec<[String; 6]> {
         Some(_) => {}
     }
     lines
+}
+
+fn plan_lines(object: &ObjectRow) -> Vec<[String; 7]> {
+    let Some(plan) = &object.plan else { return Vec::new() };
+    let total = plan.total_replicas.to_string();
+    let line = |cluster: &str, replicas: Option<i64>, reason: &str, message: &str| {
+        let replicas = replicas.map(|replicas| replicas.to_string()).unwrap_or_default();
+        [&object.namespace, &object.name, &total, cluster, &replicas, reason, message].map(str::to_owned)
+    };
+    let shares = plan.clusters.iter().map(|share| line(&share.name, share.replicas, share.reason, ""));
+    let is_amiss = !plan.reason.is_empty() || plan.clusters.is_empty();
+    shares.chain(is_amiss.then(|| line("", None, &plan.reason, &plan.message))).collect()
 }
 
 /// Control characters, and those that break a line or turn its direction.

@@ -103,3 +103,15 @@ cases:
   fewer ranges: {new: {spec: {resourceModels: [*low, {grade: 3}]}}, causes: ["Invalid $M[1].ranges"]}
   an empty range: {new: {spec: {resourceModels: [{ranges: [{name: memory}]}, *low]}}, causes: ["Invalid $M[0].ranges[0].max"]}
   no quantities: {new: {spec: {resourceModels: [{ranges: [{min: true, max: 1GB}]}]}}, causes: ["Invalid $M[0].ranges[0].min", "Invalid $M[0].ranges[0].max"]}
+---
+base: {kind: ReplicaSchedulingPreference, metadata: {name: a}, spec: {targetKind: FederatedDeployment, totalReplicas: 0}}
+fields: {A: "spec.clusters[a]", REST: "spec.clusters[*]"}
+cases:
+  nothing: {new: {spec: null}, causes: [Required spec.targetKind, Required spec.totalReplicas]}
+  a plain kind: {new: {spec: {targetKind: Deployment}}, causes: [NotSupported spec.targetKind]}
+  equal bounds: {new: {spec: {targetKind: FederatedReplicaSet, clusters: {a: {minReplicas: 2, maxReplicas: 2}, b: {}}}}}
+  crossed bounds: {new: {spec: {clusters: {a: {minReplicas: 1, maxReplicas: 0}}}}, causes: [Invalid $A.minReplicas]}
+  negative numbers:
+    new: {spec: {totalReplicas: -1, clusters: {a: {minReplicas: -1, weight: -1}, "*": {minReplicas: 1, maxReplicas: -1}}}}
+    causes: [Invalid spec.totalReplicas, Invalid $A.minReplicas, Invalid $A.weight, Invalid $REST.maxReplicas]
+  a fraction: {new: {spec: {clusters: {a: {weight: 0.5}}}}, causes: [TypeInvalid $A.weight]}

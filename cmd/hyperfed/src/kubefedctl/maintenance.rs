@@ -1,0 +1,31 @@
+//! The flags of `drain`.
+
+use std::time::Duration;
+
+use clap::Args;
+use hyperfed_ctl::kubefedctl::maintenance;
+
+use super::Hub;
+use crate::cli;
+
+#[derive(Args)]
+#[group(skip)]
+pub(super) struct Drain {
+    /// The FederatedCluster
+    name: String,
+
+    /// How long to wait for the replicas to move, or 0s for as long as it takes
+    #[arg(long, value_name = "DURATION", value_parser = cli::duration, default_value = "10m")]
+    timeout: Duration,
+
+    /// Mark the cluster, and return at once
+    #[arg(long)]
+    no_wait: bool,
+}
+
+impl Drain {
+    pub(super) async fn run(self, hub: Hub) -> anyhow::Result<()> {
+        let patience = if self.timeout.is_zero() { Duration::MAX } else { self.timeout };
+        maintenance::drain(&hub.open().await?, &self.name, (!self.no_wait).then_some(patience)).await
+    }
+}

@@ -1,0 +1,91 @@
+//! `cordon`, `drain` and `uncordon`. They only write taints; the controller manager moves the replicas.
+
+mod progress;
+
+use std::time::Duration;
+
+use anyhow::{Context, bail};
+use hyperfed_apis::{
+    Word,
+    cluster::{CORDON_TAINT, DRAIN_TAINT, FederatedCluster, TaintEffect},
+    names::Syntax,
+};
+use k8s_openapi::{apimachinery::pkg::apis::meta::v1::Time, jiff::Timestamp};
+use kube::{Resource, api::Patch};
+use serde_json::{Value, json};
+
+use super::{
+    Member, Session,
+    call::{patch_params, unless},
+    session::check_name,
+};
+
+/// Each probe writes the cluster's status, and so may outrun a change of its taints.
+const ATTEMPTS: usize = 10;
+
+/// Keeps new copies and further replicas out of a cluster.
+pub async fn cordon(session: &Session, name: &str) -> anyhow::Result<()> {
+    set_taints(session, name, "cordon", &[CORDON_TAINT], &[]).await
+}
+
+/// Undoes [`cordon`] and [`drain`]. Other taints stay.
+pub async fn uncordon(session: &Session, name: &str) -> anyhow::Result<()> {
+    set_taints(session, name, "uncordon", &[], &[CORDON_TAINT, DRAIN_TAINT]).await
+}
+
+/// Cordons a cluster and has its scheduled replicas moved. With `patience`, waits that long until they are gone.
+pub async fn drain(session: &Session, name: &str, patience: Option<Duration>) -> anyhow::Result<()> {
+    set_taints(session, name, "drain", &[CORDON_TAINT, DRAIN_TAINT], &[]).await?;
+    match patience {
+        _ if session.dry_run => progress::preview(session, name).await,
+        Some(patience) => progress::follow(session, name, patience).await,
+        None => Ok(()),
+    }
+}
+
+async fn set_taints(session: &Session, name: &str, verb: &str, add: &[&str], remove: &[&str]) -> anyhow::Result<()> {
+    check_name("the cluster's name", name, Syntax::Subdomain)?;
+    for _ in 0..ATTEMPTS {
+        let registers = Member::new(name.to_owned()).registers(session).await?;
+        let found = registers.into_iter().find_map(|register| Some((register.resource, register.api, register.entry?)));
+        let (resource, api, cluster) =
+            found.with_context(|| format!("there is no cluster {name} in the namespace {}", session.namespace))?;
+        if resource.kind != FederatedCluster::kind(&()) {
+            bail!(how_to_convert(name, &session.namespace));
+        }
+        let before = cluster.data.pointer("/spec/taints").and_then(Value::as_array).cloned().unwrap_or_default();
+        let after = edited(&before, add, remove);
+        if after == before {
+            session.say(&format!("nothing to change on {name}"));
+            return Ok(());
+        }
+        let (metadata, params) = (json!({"resourceVersion": cluster.metadata.resource_version}), patch_params());
+        let patch =
+            Patch::Merge(json!({"metadata": metadata, "spec": {"taints": (!after.is_empty()).then_some(after)}}));
+        let written = session.write(&format!("{verb} {name}"), unless(409, api.patch(name, &params, &patch))).await?;
+        if !matches!(written, Some(None)) {
+            return Ok(());
+        }
+    }
+    bail!("cannot {verb} {name}: it keeps being changed")
+}
+
+/// Untyped, so that other taints pass through as they are.
+fn edited(taints: &[Value], add: &[&str], remove: &[&str]) -> Vec<Value> {
+    let effect = TaintEffect::NoSchedule.word();
+    let is = |taint: &Value, key: &str| {
+        taint.get("key").is_some_and(|it| it == key) && taint.get("effect").is_some_and(|it| it == effect)
+    };
+    let kept = taints.iter().filter(|taint| !remove.iter().any(|key| is(taint, key))).cloned();
+    let missing = add.iter().filter(|key| !taints.iter().any(|taint| is(taint, key)));
+    kept.chain(missing.map(|key| json!({"key": key, "effect": effect, "timeAdded": Time(Timestamp::now())}))).collect()
+}
+
+fn how_to_convert(name: &str, namespace: &str) -> String {
+    format!(
+        "{name} is a KubeFedCluster, which has no taints. Convert it to a FederatedCluster; no copy is touched:
+  hyperfed manifests crds | kubectl apply -f -   # unless the chart installs them
+  kubectl get kubefedcluster {name} -n {namespace} -o yaml | sed 's/^kind: .*/kind: FederatedCluster/' | kubectl create -f -
+  kubectl delete kubefedcluster {name} -n {namespace}"
+    )
+}

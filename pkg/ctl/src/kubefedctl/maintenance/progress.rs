@@ -1,0 +1,125 @@
+//! How far a drain has come. It is read from the targets, since KubeFed's CRD gives a preference no status.
+
+use std::{collections::BTreeMap, time::Duration};
+
+use anyhow::bail;
+use hyperfed_apis::{
+    cluster::{DRAIN_TAINT, Taint, TaintEffect},
+    type_config::FederatedTypeConfigSpec,
+};
+use hyperfed_federation::{Federated, schedule::Restraint};
+use kube::{ResourceExt, api::DynamicObject};
+use serde_json::Value;
+use tokio::time::{Instant, sleep};
+
+use crate::kubefedctl::{
+    Session,
+    call::{found, objects},
+    preferences::{self, Preference},
+};
+
+const PERIOD: Duration = Duration::from_millis(500);
+
+#[derive(Clone, Debug, PartialEq)]
+enum Progress {
+    /// The plan still gives the cluster this many.
+    Left(i64),
+    /// It has no plan for the cluster, and may have a copy there.
+    Unplanned,
+    /// The plan is 0, and the member has not been told.
+    Unsent,
+    Tolerates,
+    /// The plan is 0, and the member cannot be told.
+    Unreachable,
+    Drained,
+}
+
+impl Progress {
+    fn of(target: &DynamicObject, config: &FederatedTypeConfigSpec, cluster: &str) -> Option<Self> {
+        let federated = Federated::new(target, &config.target_type).ok().filter(|it| !it.is_deleted())?;
+        let taint = Taint {
+            key: DRAIN_TAINT.to_owned(),
+            value: String::new(),
+            effect: TaintEffect::NoSchedule,
+            time_added: None,
+        };
+        let entries = target.data.pointer("/status/clusters").and_then(Value::as_array).into_iter().flatten();
+        let entry = entries.into_iter().find(|entry| entry.get("name").is_some_and(|name| name == cluster));
+        let trouble = entry.and_then(|entry| entry.get("status")?.as_str());
+        let observed = target.data.pointer("/status/observedGeneration").and_then(Value::as_i64);
+        Some(match (federated.shares().get(cluster), trouble) {
+            (None, _) if entry.is_none() => return None,
+            _ if federated.restraint(&[taint]) == Restraint::Free => Self::Tolerates,
+            (Some(&left @ 1..), _) => Self::Left(left),
+            (None, _) => Self::Unplanned,
+            _ if observed != target.metadata.generation => Self::Unsent,
+            (_, Some("ClusterNotReady")) => Self::Unreachable,
+            (_, Some(_)) => Self::Unsent,
+            (_, None) => Self::Drained,
+        })
+    }
+
+    fn is_over(&self) -> bool {
+        matches!(self, Self::Tolerates | Self::Unreachable | Self::Drained)
+    }
+
+    fn line(&self, preference: &Preference) -> String {
+        let obstacle = preference.obstacle().map(|reason| format!(" ({})", reason.escape_debug())).unwrap_or_default();
+        match self {
+            Self::Left(left) => format!("{left} of {} replicas left{obstacle}", preference.total),
+            Self::Unplanned => format!("waiting for a plan{obstacle}"),
+            Self::Unsent => "waiting for the cluster to take its 0 replicas".to_owned(),
+            Self::Tolerates => "stays, since it tolerates the drain".to_owned(),
+            Self::Unreachable => "drained, but the cluster is not ready and has yet to be told".to_owned(),
+            Self::Drained => "drained".to_owned(),
+        }
+    }
+}
+
+/// By the target's `NAMESPACE/NAME`, with the line that tells of it.
+async fn survey(session: &Session, cluster: &str) -> anyhow::Result<BTreeMap<String, (Progress, String)>> {
+    let (configs, mut all) = (session.type_configs().await?, BTreeMap::new());
+    for preference in preferences::in_scope(session).await? {
+        let mut specs = configs.iter().map(|config| &config.spec);
+        let Some(config) = specs.find(|spec| spec.federated_type.kind == preference.target_kind) else { continue };
+        let (namespace, name) = (preference.object.namespace().unwrap_or_default(), preference.object.name_any());
+        let api = objects(&session.hub.client, &config.federated_type, Some(&namespace));
+        let target = found(&format!("read the {} {namespace}/{name}", preference.target_kind), api.get(&name)).await?;
+        if let Some(progress) = target.and_then(|target| Progress::of(&target, config, cluster)) {
+            let line = progress.line(&preference);
+            all.insert(format!("{namespace}/{name}"), (progress, line));
+        }
+    }
+    Ok(all)
+}
+
+pub(super) async fn preview(session: &Session, cluster: &str) -> anyhow::Result<()> {
+    for (target, (_, line)) in survey(session, cluster).await?.iter().filter(|(_, (progress, _))| !progress.is_over()) {
+        session.say(&format!("would move {target}: {line}"));
+    }
+    Ok(())
+}
+
+pub(super) async fn follow(session: &Session, cluster: &str, patience: Duration) -> anyhow::Result<()> {
+    let (started, mut shown) = (Instant::now(), BTreeMap::new());
+    loop {
+        let now = survey(session, cluster).await?;
+        for (target, (_, line)) in now.iter().filter(|(target, state)| shown.get(*target) != Some(*state)) {
+            session.say(&format!("{target}: {line}"));
+        }
+        let open = Vec::from_iter(
+            now.iter().filter(|(_, (progress, _))| !progress.is_over()).map(|(target, _)| target.as_str()),
+        );
+        if open.is_empty() {
+            session.say(&format!("{cluster} is drained; what no ReplicaSchedulingPreference schedules is still there"));
+            return Ok(());
+        } else if started.elapsed() >= patience {
+            let open = open.join(", ");
+            bail!(
+                "after {patience:?}, {cluster} still has replicas of {open}; the drain goes on until it is uncordoned"
+            );
+        }
+        shown = now;
+        sleep(PERIOD).await;
+    }
+}

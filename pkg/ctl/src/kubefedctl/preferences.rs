@@ -1,0 +1,64 @@
+//! Reading ReplicaSchedulingPreferences, invalid ones too.
+
+use hyperfed_apis::{
+    Scope,
+    config::KubeFedConfig,
+    scheduling::{ReplicaSchedulingPreference, SchedulingStatus},
+};
+use k8s_openapi::apimachinery::pkg::apis::meta::v1::Condition;
+use kube::{
+    Api,
+    api::{ApiResource, DynamicObject, ListParams},
+    core::DeserializeGuard,
+};
+use serde::Deserialize;
+use serde_json::Value;
+
+use super::{Session, call::found};
+
+pub(super) struct Preference {
+    pub(super) object: DynamicObject,
+    pub(super) target_kind: String,
+    pub(super) total: i64,
+    pub(super) status: SchedulingStatus,
+}
+
+impl Preference {
+    fn new(object: DynamicObject) -> Self {
+        let field = |pointer| object.data.pointer(pointer).unwrap_or(&Value::Null);
+        Self {
+            target_kind: field("/spec/targetKind").as_str().unwrap_or_default().to_owned(),
+            total: field("/spec/totalReplicas").as_i64().unwrap_or_default(),
+            status: SchedulingStatus::deserialize(field("/status")).unwrap_or_default(),
+            object,
+        }
+    }
+
+    /// The condition, if it is False.
+    pub(super) fn failure(&self) -> Option<&Condition> {
+        self.status.conditions.first().filter(|condition| condition.status != "True")
+    }
+
+    pub(super) fn obstacle(&self) -> Option<&str> {
+        self.failure().map(|condition| condition.reason.as_str())
+    }
+}
+
+/// Of one namespace, or with `None` of all.
+pub(super) async fn list(session: &Session, namespace: Option<&str>) -> anyhow::Result<Vec<Preference>> {
+    let (client, resource) = (session.hub.client.clone(), ApiResource::erase::<ReplicaSchedulingPreference>(&()));
+    let api: Api<DynamicObject> = match namespace {
+        Some(namespace) => Api::namespaced_with(client, namespace, &resource),
+        None => Api::all_with(client, &resource),
+    };
+    let all = found("list the ReplicaSchedulingPreferences", api.list(&ListParams::default())).await?;
+    Ok(all.into_iter().flatten().map(Preference::new).collect())
+}
+
+/// Those that this control plane acts on.
+pub(super) async fn in_scope(session: &Session) -> anyhow::Result<Vec<Preference>> {
+    let api = session.system::<DeserializeGuard<KubeFedConfig>>();
+    let config = found("read the KubeFedConfig", api.get("kubefed")).await?.and_then(|config| config.0.ok());
+    let is_namespaced = config.is_some_and(|config| config.spec.scope == Scope::Namespaced);
+    list(session, is_namespaced.then_some(&session.namespace)).await
+}
