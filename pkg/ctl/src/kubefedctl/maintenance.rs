@@ -51,7 +51,8 @@ async fn set_taints(session: &Session, name: &str, verb: &str, add: &[&str], rem
         let (resource, api, cluster) =
             found.with_context(|| format!("there is no cluster {name} in the namespace {}", session.namespace))?;
         if resource.kind != FederatedCluster::kind(&()) {
-            bail!(how_to_convert(name, &session.namespace));
+            how_to_convert(name, &session.namespace).iter().for_each(|line| session.say(line));
+            bail!("{name} is a KubeFedCluster, which has no taints; convert it as shown above");
         }
         let before = cluster.data.pointer("/spec/taints").and_then(Value::as_array).cloned().unwrap_or_default();
         let after = edited(&before, add, remove);
@@ -81,11 +82,13 @@ fn edited(taints: &[Value], add: &[&str], remove: &[&str]) -> Vec<Value> {
     kept.chain(missing.map(|key| json!({"key": key, "effect": effect, "timeAdded": Time(Timestamp::now())}))).collect()
 }
 
-fn how_to_convert(name: &str, namespace: &str) -> String {
-    format!(
-        "{name} is a KubeFedCluster, which has no taints. Convert it to a FederatedCluster; no copy is touched:
-  hyperfed manifests crds | kubectl apply -f -   # unless the chart installs them
-  kubectl get kubefedcluster {name} -n {namespace} -o yaml | sed 's/^kind: .*/kind: FederatedCluster/' | kubectl create -f -
-  kubectl delete kubefedcluster {name} -n {namespace}"
-    )
+fn how_to_convert(name: &str, namespace: &str) -> [String; 4] {
+    let (cluster, rename) =
+        (format!("kubefedcluster {name} -n {namespace}"), "sed 's/^kind: .*/kind: FederatedCluster/'");
+    [
+        format!("# These commands make {name} a FederatedCluster. No copy is touched."),
+        "kubectl get crd federatedclusters.core.kubefed.io || hyperfed manifests crds | kubectl apply -f -".to_owned(),
+        format!("kubectl get {cluster} -o yaml | {rename} | kubectl create -f - &&"),
+        format!("  kubectl delete {cluster}"),
+    ]
 }
