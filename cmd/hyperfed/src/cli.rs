@@ -4,12 +4,13 @@ use std::{
     ffi::OsString,
     io::{self, Write},
     path::Path,
+    process::ExitCode,
     time::Duration,
 };
 
 use clap::{Arg, ArgAction, Command, CommandFactory, FromArgMatches, Parser, Subcommand};
 
-use crate::{ca_bootstrap, controller_manager, kubefedctl, logging, manifests, symlinks, webhook};
+use crate::{ca_bootstrap, check, controller_manager, kubefedctl, logging, manifests, symlinks, webhook};
 
 const COMPLETIONS: &str = "completions";
 
@@ -47,6 +48,9 @@ enum Role {
     /// Join clusters to a federation, and federate types and objects
     Kubefedctl(Box<kubefedctl::Flags>),
 
+    /// Give the webhook's verdict on manifest files, with no cluster
+    Check(Box<check::Flags>),
+
     /// Print the CRDs or the webhook configurations
     #[command(subcommand)]
     Manifests(manifests::What),
@@ -56,7 +60,7 @@ enum Role {
     Completions { shell: clap_complete::Shell },
 }
 
-pub(crate) fn run(mut arguments: Vec<OsString>) -> anyhow::Result<()> {
+pub(crate) fn run(mut arguments: Vec<OsString>) -> anyhow::Result<ExitCode> {
     let mut command = command();
     let roles = role_names(&command);
     let program = arguments.first().and_then(|program| Path::new(program).file_name()).unwrap_or_default();
@@ -65,12 +69,13 @@ pub(crate) fn run(mut arguments: Vec<OsString>) -> anyhow::Result<()> {
     }
     let cli = Cli::from_arg_matches(&command.clone().get_matches_from(arguments))?;
     cli.logging.start();
-    match cli.role {
+    let outcome = match cli.role {
         _ if cli.make_symlinks => symlinks::make(&roles),
         Some(Role::AdmissionWebhook(flags)) => block_on(flags.run()),
         Some(Role::ControllerManager(flags)) => block_on(flags.run()),
         Some(Role::CaBootstrap(flags)) => block_on(flags.run()),
         Some(Role::Kubefedctl(flags)) => block_on(flags.run()),
+        Some(Role::Check(flags)) => return Ok(flags.run()),
         Some(Role::Manifests(what)) => print(what.render()?.as_bytes()),
         Some(Role::Completions { shell }) => {
             let mut script = Vec::new();
@@ -78,7 +83,8 @@ pub(crate) fn run(mut arguments: Vec<OsString>) -> anyhow::Result<()> {
             print(&script)
         }
         None => command.error(clap::error::ErrorKind::MissingSubcommand, "name a role").exit(),
-    }
+    };
+    outcome.map(|()| ExitCode::SUCCESS)
 }
 
 fn command() -> Command {

@@ -2,6 +2,7 @@
 
 mod address;
 mod ca_bootstrap;
+mod check;
 mod cli;
 mod connection;
 mod controller_manager;
@@ -17,7 +18,7 @@ use std::process::ExitCode;
 
 fn main() -> ExitCode {
     match cli::run(std::env::args_os().collect()) {
-        Ok(()) => ExitCode::SUCCESS,
+        Ok(code) => code,
         Err(error) => {
             logging::fatal(&error);
             ExitCode::FAILURE

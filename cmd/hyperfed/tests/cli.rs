@@ -83,7 +83,7 @@ fn the_manual_names_every_flag() {
     let manual: String = docs.filter_map(|page| fs::read_to_string(page.unwrap().path()).ok()).collect();
     let verbs = ["join", "unjoin", "enable", "disable", "federate", "orphaning-deletion status"];
     let verbs = verbs.map(|verb| format!("kubefedctl {verb}"));
-    let roles = ["", "admission-webhook", "ca-bootstrap", "controller-manager", "manifests webhooks"];
+    let roles = ["", "admission-webhook", "ca-bootstrap", "check", "controller-manager", "manifests webhooks"];
     for role in roles.into_iter().chain(verbs.iter().map(String::as_str)) {
         let (_, help) = run(BINARY, &format!("{role} --help"));
         for flag in help.split(|c: char| !c.is_ascii_alphanumeric() && c != '-').filter(|word| word.starts_with("--")) {

@@ -1,4 +1,5 @@
 //! hyperfed's command-line tools.
 
+pub mod check;
 pub mod kubefedctl;
 pub mod manifests;

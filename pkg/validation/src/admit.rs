@@ -1,31 +1,92 @@
 //! The webhook's verdict on an object that did not come in a review.
 
-use serde_json::{Value, json};
+use serde_json::Value;
 
-use crate::{EmptyCluster, KINDS, Refusal, Settings, Stage};
+use crate::{EmptyCluster, Facts, KINDS, Kind, Refusal, Review, Settings, Stage, Verdict};
+
+/// An object on its way to being created.
+#[derive(Clone, Copy, Debug)]
+pub struct Creation<'a> {
+    /// The entry whose rules apply.
+    pub rules: &'static Kind,
+    /// The object's own group and version.
+    pub api_version: &'a str,
+    /// The object's own kind.
+    pub kind: &'a str,
+    /// The namespace that it goes to; if empty, the one that it names.
+    pub namespace: &'a str,
+    /// The object, as JSON.
+    pub json: &'a str,
+}
+
+impl Creation<'_> {
+    /// Defaults the object and validates the result, as an API server's two rounds do. The patch is the first round's.
+    ///
+    /// Nothing is fetched: a fact that `facts` does not have at hand makes the object [`Refusal::Undecidable`].
+    pub fn judge(&self, settings: &Settings, facts: &dyn Facts) -> Verdict {
+        self.both_rounds(settings, facts).unwrap_or_else(Verdict::refusing)
+    }
+
+    fn both_rounds(&self, settings: &Settings, facts: &dyn Facts) -> Result<Verdict, Refusal> {
+        let judge = |review: &Review, stage| {
+            review.judge(stage, settings, facts).map_err(|wanted| Refusal::Undecidable(format!("{wanted:?}")))
+        };
+        let mut review = self.review(self.json)?;
+        let first = judge(&review, Stage::Mutate)?;
+        if first.refusal.is_some() {
+            return Ok(first);
+        }
+        if !first.patch.is_empty() {
+            let mut object = serde_json::from_str(self.json).map_err(bad_request)?;
+            first.patch.clone().apply(&mut object);
+            review = self.review(&serde_json::to_string(&object).map_err(bad_request)?)?;
+        }
+        let mut second = judge(&review, Stage::Validate)?;
+        // A field of the wrong type is found in both rounds.
+        let earlier = Vec::from_iter(first.warnings.into_iter().filter(|warning| !second.warnings.contains(warning)));
+        second.warnings.splice(..0, earlier);
+        Ok(Verdict { patch: first.patch, waived: second.waived.or(first.waived), ..second })
+    }
+
+    fn review(&self, object: &str) -> Result<Review, Refusal> {
+        let (group, version) = self.api_version.split_once('/').unwrap_or(("", self.api_version));
+        let mut body = Vec::with_capacity(object.len() + 256);
+        for (lead, text) in [
+            (r#"{"apiVersion":"admission.k8s.io/v1","kind":"AdmissionReview","request":{"kind":{"group":"#, group),
+            (r#","version":"#, version),
+            (r#","kind":"#, self.kind),
+            (r#"},"uid":"-","operation":"CREATE","namespace":"#, self.namespace),
+        ] {
+            body.extend_from_slice(lead.as_bytes());
+            serde_json::to_writer(&mut body, text).map_err(bad_request)?;
+        }
+        for part in [r#","object":"#, object, "}}"] {
+            body.extend_from_slice(part.as_bytes());
+        }
+        self.rules.read(&body).map_err(bad_request)
+    }
+}
+
+fn bad_request(error: impl ToString) -> Refusal {
+    Refusal::BadRequest(error.to_string())
+}
 
 /// Defaults and validates an object as if it were being created in an empty cluster, and gives it with its defaults.
 ///
 /// The controllers use it on what they read, since that may have been stored while the webhook was off.
 pub fn admit(mut object: Value) -> Result<Value, String> {
-    let is = |field, expected: &str| object.get(field).is_some_and(|value| value == expected);
-    let kind = KINDS.iter().find(|kind| is("kind", kind.kind) && is("apiVersion", kind.api_version));
-    let kind = kind.ok_or("there are no rules for this kind")?;
-    for stage in [Stage::Mutate, Stage::Validate] {
-        let gvk = json!({"group": kind.group(), "version": kind.version(), "kind": kind.kind});
-        let request = json!({"uid": "-", "operation": "CREATE", "kind": gvk, "object": object});
-        let body =
-            json!({"apiVersion": "admission.k8s.io/v1", "kind": "AdmissionReview", "request": request}).to_string();
-        let review = kind.read(body.as_bytes()).map_err(|error| error.to_string())?;
-        let verdict =
-            review.judge(stage, &Settings::default(), &EmptyCluster).map_err(|wanted| format!("{wanted:?}"))?;
-        match verdict.refusal {
-            None => verdict.patch.apply(&mut object),
-            Some(Refusal::Invalid(causes)) => {
-                return Err(Vec::from_iter(causes.listed.iter().map(ToString::to_string)).join("; "));
-            }
-            Some(Refusal::Undecidable(reason) | Refusal::BadRequest(reason)) => return Err(reason),
+    let text = |field| object.get(field).and_then(Value::as_str).unwrap_or_default();
+    let (api_version, kind) = (text("apiVersion"), text("kind"));
+    let rules = KINDS.iter().find(|entry| (entry.api_version, entry.kind) == (api_version, kind)); //OF
+    let rules = rules.ok_or("there are no rules for this kind")?;
+    let creation = Creation { rules, api_version, kind, namespace: "", json: &object.to_string() };
+    let verdict = creation.judge(&Settings::default(), &EmptyCluster);
+    match verdict.refusal {
+        None => verdict.patch.apply(&mut object),
+        Some(Refusal::Invalid(causes)) => {
+            return Err(Vec::from_iter(causes.listed.iter().map(ToString::to_string)).join("; "));
         }
+        Some(Refusal::Undecidable(reason) | Refusal::BadRequest(reason)) => return Err(reason),
     }
     Ok(object)
 }

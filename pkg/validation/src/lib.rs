@@ -22,7 +22,7 @@ mod settings;
 mod verdict;
 mod view;
 
-pub use admit::admit;
+pub use admit::{Creation, admit};
 pub use facts::{EmptyCluster, Facts, Lookup, Owner, OwnerKey, Unanswered, Wanted};
 pub use faults::{Cause, Causes, Reason};
 pub use frameworks::{ExternalFramework, Framework, UnknownFramework};

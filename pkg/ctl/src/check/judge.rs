@@ -1,0 +1,100 @@
+//! The verdict on one object, as remarks.
+
+use std::collections::HashMap;
+
+use hyperfed_validation::{Creation, KINDS, Reason, Refusal, Settings};
+
+use super::{
+    finding::{Remark, Severity},
+    lookups::Lookups,
+    objects::{Identity, Object},
+};
+
+/// An API server's limit on a request.
+const MAX_OBJECT_MEBIBYTES: usize = 3;
+
+/// Warnings have no field. Most name theirs; these start with other words.
+const WARNING_FIELDS: [(&str, &str); 1] = [(MISSING_QUEUE, "metadata.labels[kueue.x-k8s.io/queue-name]")];
+const MISSING_QUEUE: &str = "there is no LocalQueue ";
+
+pub(super) struct Outcome {
+    /// Whether there are rules for the object's kind.
+    pub(super) checked: bool,
+    pub(super) remarks: Vec<Remark>,
+}
+
+pub(super) fn judge(object: &Object, settings: &Settings, lookups: &Lookups) -> Outcome {
+    let Object { identity, json } = object;
+    let Some(rules) = lookups.rules_for(identity) else {
+        return Outcome { checked: false, remarks: Vec::from_iter(near_miss(identity)) };
+    };
+    if json.len() > MAX_OBJECT_MEBIBYTES << 20 {
+        let message = format!("it is larger than an API server's limit of {MAX_OBJECT_MEBIBYTES} MiB");
+        return Outcome { checked: true, remarks: vec![refused(message)] };
+    }
+    let namespace = if rules.namespaced { &identity.namespace } else { "" };
+    let creation = Creation { rules, api_version: &identity.api_version, kind: &identity.kind, namespace, json };
+    let verdict = creation.judge(settings, lookups);
+    let mut remarks = Vec::new();
+    match verdict.refusal {
+        None => {}
+        Some(Refusal::Invalid(causes)) => {
+            remarks.extend(causes.listed.into_iter().map(|cause| fault(cause.reason, cause.field, cause.message)));
+            remarks.extend((causes.unlisted > 0).then(|| refused(format!("{} more causes", causes.unlisted))));
+        }
+        Some(Refusal::Undecidable(message) | Refusal::BadRequest(message)) => remarks.push(refused(message)),
+    }
+    remarks.extend(verdict.warnings.into_iter().map(warning));
+    Outcome { checked: true, remarks }
+}
+
+/// Queues are often kept apart from jobs, and the same warning on every job would bury the rest.
+pub(super) fn name_each_missing_queue_once(outcomes: &mut [Outcome]) {
+    let is_about_queue = |remark: &Remark| remark.message.starts_with(MISSING_QUEUE);
+    let mut jobs = HashMap::<_, usize>::new();
+    for remark in outcomes.iter().flat_map(|outcome| &outcome.remarks).filter(|remark| is_about_queue(remark)) {
+        *jobs.entry(remark.message.clone()).or_default() += 1;
+    }
+    for outcome in outcomes {
+        outcome.remarks.retain_mut(|remark| {
+            if !is_about_queue(remark) {
+                return true;
+            }
+            let count = jobs.remove(&remark.message);
+            remark.message.extend(count.filter(|&count| count > 1).map(|count| format!(" ({count} jobs name it)")));
+            count.is_some()
+        });
+    }
+}
+
+/// A slip in the type must not let a job pass in silence.
+fn near_miss(object: &Identity) -> Option<Remark> {
+    let Identity { api_version, kind, .. } = object;
+    let required = |field: &str, detail| fault(Reason::Required, field.to_owned(), format!("Required value: {detail}"));
+    KINDS.iter().find_map(|known| {
+        if kind == known.kind && api_version.is_empty() {
+            Some(required("apiVersion", format!("such as {:?}", known.api_version)))
+        } else if kind.is_empty() && api_version == known.api_version {
+            Some(required("kind", format!("such as {:?}", known.kind)))
+        } else if kind.eq_ignore_ascii_case(known.kind) && object.group() == known.group() {
+            Some(warning(format!("not checked: the rules are for {} of {}", known.kind, known.api_version)))
+        } else {
+            None
+        }
+    })
+}
+
+fn fault(reason: Reason, field: String, message: String) -> Remark {
+    Remark { severity: Severity::Error, reason: reason.wire_name(), field: Some(field), message }
+}
+
+fn refused(message: String) -> Remark {
+    Remark { severity: Severity::Error, reason: "Refused", field: None, message }
+}
+
+fn warning(message: String) -> Remark {
+    let known = WARNING_FIELDS.iter().find(|(start, _)| message.starts_with(start)).map(|(_, field)| *field);
+    let named = || message.split(' ').find(|word| word.starts_with("spec.") || word.starts_with("metadata."));
+    let field = known.or_else(named).map(|field| field.trim_end_matches([':', ',', ';']).to_owned());
+    Remark { severity: Severity::Warning, reason: "Warning", field, message }
+}
