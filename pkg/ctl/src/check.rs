@@ -81,7 +81,7 @@ fn locate(document: &Document, remarks: &[(&Object, Vec<Remark>)]) -> Vec<Findin
     let mut findings = Vec::new();
     for (node, (object, remarks)) in objects::nodes(document).0.iter().zip(remarks) {
         findings.extend(remarks.iter().map(|remark| Finding {
-            span: node.locate(remark.field.as_deref().unwrap_or("kind")),
+            span: node.locate(remark.shown_at.as_deref().or(remark.field.as_deref()).unwrap_or("kind")),
             object: Some(object.identity.clone()),
             remark: remark.clone(),
         }));

@@ -2,7 +2,7 @@
 
 use serde_json::Value;
 
-use crate::{EmptyCluster, Facts, KINDS, Kind, Refusal, Review, Settings, Stage, Verdict};
+use crate::{EmptyCluster, Facts, Kind, Refusal, Review, Settings, Stage, Verdict};
 
 /// An object on its way to being created.
 #[derive(Clone, Copy, Debug)]
@@ -77,8 +77,7 @@ fn bad_request(error: impl ToString) -> Refusal {
 pub fn admit(mut object: Value) -> Result<Value, String> {
     let text = |field| object.get(field).and_then(Value::as_str).unwrap_or_default();
     let (api_version, kind) = (text("apiVersion"), text("kind"));
-    let rules = KINDS.iter().find(|entry| (entry.api_version, entry.kind) == (api_version, kind)); //OF
-    let rules = rules.ok_or("there are no rules for this kind")?;
+    let rules = Kind::of(api_version, kind).ok_or("there are no rules for this kind")?;
     let creation = Creation { rules, api_version, kind, namespace: "", json: &object.to_string() };
     let verdict = creation.judge(&Settings::default(), &EmptyCluster);
     match verdict.refusal {

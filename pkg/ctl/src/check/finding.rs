@@ -26,6 +26,8 @@ pub(super) struct Remark {
     /// A cause's type, or one of `Syntax`, `Refused` and `Warning`.
     pub(super) reason: &'static str,
     pub(super) field: Option<String>,
+    /// The field to point at, if that is another.
+    pub(super) shown_at: Option<String>,
     pub(super) message: String,
 }
 
@@ -39,7 +41,7 @@ pub(super) struct Finding {
 
 impl Finding {
     pub(super) fn syntax(severity: Severity, span: Span, message: String) -> Self {
-        Self { span, object: None, remark: Remark { severity, reason: "Syntax", field: None, message } }
+        Self { span, object: None, remark: Remark { severity, reason: "Syntax", field: None, shown_at: None, message } }
     }
 }
 

@@ -2,7 +2,8 @@
 
 use std::collections::HashMap;
 
-use hyperfed_validation::{Creation, KINDS, Reason, Refusal, Settings};
+use hyperfed_validation::{Creation, KINDS, Patch, Reason, Refusal, Settings};
+use serde_json::Value;
 
 use super::{
     finding::{Remark, Severity},
@@ -13,8 +14,6 @@ use super::{
 /// An API server's limit on a request.
 const MAX_OBJECT_MEBIBYTES: usize = 3;
 
-/// Warnings have no field. Most name theirs; these start with other words.
-const WARNING_FIELDS: [(&str, &str); 1] = [(MISSING_QUEUE, "metadata.labels[kueue.x-k8s.io/queue-name]")];
 const MISSING_QUEUE: &str = "there is no LocalQueue ";
 
 pub(super) struct Outcome {
@@ -45,6 +44,9 @@ pub(super) fn judge(object: &Object, settings: &Settings, lookups: &Lookups) -> 
         Some(Refusal::Undecidable(message) | Refusal::BadRequest(message)) => remarks.push(refused(message)),
     }
     remarks.extend(verdict.warnings.into_iter().map(warning));
+    if !remarks.is_empty() {
+        point_at_rewritten_lists(&mut remarks, &verdict.patch);
+    }
     Outcome { checked: true, remarks }
 }
 
@@ -70,12 +72,21 @@ pub(super) fn name_each_missing_queue_once(outcomes: &mut [Outcome]) {
 /// A slip in the type must not let a job pass in silence.
 fn near_miss(object: &Identity) -> Option<Remark> {
     let Identity { api_version, kind, .. } = object;
-    let required = |field: &str, detail| fault(Reason::Required, field.to_owned(), format!("Required value: {detail}"));
     KINDS.iter().find_map(|known| {
         if kind == known.kind && api_version.is_empty() {
-            Some(required("apiVersion", format!("such as {:?}", known.api_version)))
-        } else if kind.is_empty() && api_version == known.api_version {
-            Some(required("kind", format!("such as {:?}", known.kind)))
+            Some(fault(
+                Reason::Required,
+                "apiVersion".into(),
+                format!("Required value: such as {:?}", known.api_version),
+            ))
+        } else if api_version == known.api_version && kind.is_empty() {
+            Some(fault(Reason::Required, "kind".into(), "Required value: every object needs a kind".into()))
+        } else if api_version == known.api_version && !object.has_kind() {
+            Some(fault(
+                Reason::Invalid,
+                "kind".into(),
+                format!("Invalid value: {kind:?}: must be ASCII letters and digits"),
+            ))
         } else if kind.eq_ignore_ascii_case(known.kind) && object.group() == known.group() {
             Some(warning(format!("not checked: the rules are for {} of {}", known.kind, known.api_version)))
         } else {
@@ -85,16 +96,33 @@ fn near_miss(object: &Identity) -> Option<Remark> {
 }
 
 fn fault(reason: Reason, field: String, message: String) -> Remark {
-    Remark { severity: Severity::Error, reason: reason.wire_name(), field: Some(field), message }
+    Remark { severity: Severity::Error, reason: reason.wire_name(), field: Some(field), shown_at: None, message }
 }
 
 fn refused(message: String) -> Remark {
-    Remark { severity: Severity::Error, reason: "Refused", field: None, message }
+    Remark { severity: Severity::Error, reason: "Refused", field: None, shown_at: None, message }
 }
 
+/// The rules give a warning no field, but most name one.
 fn warning(message: String) -> Remark {
-    let known = WARNING_FIELDS.iter().find(|(start, _)| message.starts_with(start)).map(|(_, field)| *field);
-    let named = || message.split(' ').find(|word| word.starts_with("spec.") || word.starts_with("metadata."));
-    let field = known.or_else(named).map(|field| field.trim_end_matches([':', ',', ';']).to_owned());
-    Remark { severity: Severity::Warning, reason: "Warning", field, message }
+    let named = message.split(' ').find(|word| word.starts_with("spec.") || word.starts_with("metadata."));
+    let field = match named.map(|field| field.trim_end_matches([':', ',', ';'])) {
+        _ if message.starts_with(MISSING_QUEUE) => Some("metadata.labels[kueue.x-k8s.io/queue-name]".to_owned()),
+        Some(field) if message.starts_with("in the copy, ") => Some(format!("spec.template.{field}")),
+        field => field.map(str::to_owned),
+    };
+    Remark { severity: Severity::Warning, reason: "Warning", field, shown_at: None, message }
+}
+
+/// Defaulting may sort a list, and a cause's index is then not the file's.
+fn point_at_rewritten_lists(remarks: &mut [Remark], defaults: &Patch) {
+    let Ok(Value::Array(steps)) = serde_json::to_value(defaults) else { return };
+    let lists = steps.iter().filter(|step| step.get("value").is_some_and(Value::is_array));
+    for pointer in lists.filter_map(|step| step.get("path")?.as_str()) {
+        let list = pointer.trim_start_matches('/').replace('/', ".");
+        let is_inside = |field: &str| field.strip_prefix(&list).is_some_and(|rest| rest.starts_with('['));
+        for remark in remarks.iter_mut().filter(|remark| remark.field.as_deref().is_some_and(is_inside)) {
+            remark.shown_at = Some(list.clone());
+        }
+    }
 }

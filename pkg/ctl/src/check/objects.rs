@@ -34,6 +34,11 @@ pub(super) struct Identity {
 }
 
 impl Identity {
+    /// Whether `kind` could be the name of one.
+    pub(super) fn has_kind(&self) -> bool {
+        !self.kind.is_empty() && self.kind.bytes().all(|byte| byte.is_ascii_alphanumeric() || byte == b'-')
+    }
+
     pub(super) fn group(&self) -> &str {
         self.api_version.split_once('/').map_or("", |(group, _)| group)
     }

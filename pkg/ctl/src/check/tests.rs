@@ -110,6 +110,14 @@ fn findings_are_where_the_user_wrote_them() {
         (sound_job("generateName: train-"), vec![]),
         (sound_job("generateName: Train-"), vec!["3:12 metadata.name".into()]),
         (JOB.replace("apiVersion", "apiversion"), vec!["1:1 apiVersion".into()]),
+        (JOB.replace("PyTorchJob", "PyTorchJob."), vec!["2:1 kind".into()]),
+        ("apiVersion: types.kubefed.io/v1beta1".into(), vec!["1:1 kind".into()]),
+        (
+            "apiVersion: core.kubefed.io/v1beta1\nkind: KubeFedConfig\nspec:\n  scope: Cluster\n  featureGates:\n  \
+             - {name: PushReconciler, configuration: Enabled}\n  - {name: Absent, configuration: Enabled}"
+                .into(),
+            vec!["5:3 spec.featureGates[0].name".into()],
+        ),
         (JOB.replace("/v1", "/v2"), vec!["2:1 Warning".into()]),
         (format!("{JOB}x: {}", "a".repeat(3 << 20)), vec!["2:1 Refused".into()]),
         ("replicas: 2\n---\n- a list\n---\ntext".into(), vec![]),
@@ -150,6 +158,56 @@ items:
     assert_eq!(lookups.admission_checks("new"), Ok(vec!["b".into()]));
     assert_eq!(lookups.check_controller("a"), Ok(Some("c".into())));
     assert_eq!(lookups.namespace_labels("team").unwrap()["tier"], "gold");
+}
+
+#[test]
+fn a_federated_job_is_judged_by_the_type_config_and_clusters_beside_it() {
+    let job = "\
+apiVersion: GROUP/v1beta1
+kind: FederatedPyTorchJob
+metadata: {name: train}
+spec:
+  placement: {clusters: [{name: east}, {name: west}]}
+  overrides:
+  - clusterName: west
+    clusterOverrides:
+    - {path: /spec/pytorchReplicaSpecs/Master/replicas, value: 2}
+  template:
+    spec:
+      pytorchReplicaSpecs:
+        Master: {replicas: 1, template: {spec: {containers: [{name: pytorch, image: trainer}]}}}
+";
+    let config = "---
+apiVersion: core.kubefed.io/v1beta1
+kind: FederatedTypeConfig
+metadata: {name: pytorchjobs.kubeflow.org}
+spec:
+  propagation: Enabled
+  targetType: {group: kubeflow.org, version: v1, kind: PyTorchJob, pluralName: pytorchjobs, scope: Namespaced}
+  federatedType:
+    {group: GROUP, version: v1beta1, kind: FederatedPyTorchJob, pluralName: federatedpytorchjobs, scope: Namespaced}
+";
+    let cluster = "---
+apiVersion: core.kubefed.io/v1beta1
+kind: KubeFedCluster
+metadata: {name: east}
+spec: {apiEndpoint: 'https://east.example.com', secretRef: {name: east}}
+";
+    let namespace = |name| {
+        let kind = "apiVersion: types.kubefed.io/v1beta1\nkind: FederatedNamespace";
+        format!(
+            "---\n{kind}\nmetadata: {{name: {name}, namespace: {name}}}\nspec: {{placement: {{clusterSelector: {{}}}}}}"
+        )
+    };
+    let fault = "9:7 spec.overrides[0].clusterOverrides[0]";
+    for group in ["types.kubefed.io", "types.example.com"] {
+        let with = |more: &str| found(&[job, config, more].concat().replace("GROUP", group));
+        assert_eq!(with(""), [fault]);
+        assert_eq!(with(cluster), ["5:3 spec.placement", fault]);
+        assert_eq!(with(&namespace("default")), [fault]);
+        assert_eq!(with(&namespace("other")), ["2:1 Warning", fault]);
+    }
+    assert_eq!(report("a.yaml", &job.replace("GROUP", "types.example.com")).skipped, 1);
 }
 
 #[test]
