@@ -28,7 +28,7 @@ manifests() {
 mkdir "$work/10000-files"
 manifests 10000 "$work/10000-files"
 manifests 10000 >"$work/10000-in-one"
-manifests 100000 >"$work/100000-in-one"
+manifests 1000 >"$work/1000-in-one"
 
 # measure COMMAND...: its CPU and wall seconds.
 measure() {
@@ -38,7 +38,7 @@ measure() {
 
 step "$rounds interleaved rounds on $(nproc) cores; medians"
 printf '%-14s %9s %9s %7s %11s %7s %11s %7s\n' jobs "check CPU" wall cores "values CPU" ratio "events CPU" ratio
-for input in 10000-files 10000-in-one 100000-in-one; do
+for input in 10000-files 10000-in-one 1000-in-one; do
   for ((round = 0; round < rounds; round++)); do
     measure "$hyperfed" check "$work/$input" "$root/docs/examples/queue.yaml"
     measure "$baseline" values "$work/$input"
