@@ -32,7 +32,7 @@ impl<'a> Lookups<'a> {
     pub(super) fn among(objects: &[&'a Object]) -> Self {
         let stranger = serde_json::from_value(json!({"metadata": {"uid": "unknown without a cluster"}})).ok();
         let mut lookups = Self { stranger, ..Self::default() };
-        for config in federated_type::default_configs() {
+        for config in federated_type::default_configs().into_iter().chain(federated_type::job_configs()) {
             lookups.add_type(config.spec.federated_type, config.spec.target_type);
         }
         objects.iter().for_each(|object| lookups.add(object));

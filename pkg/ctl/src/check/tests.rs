@@ -207,6 +207,7 @@ spec: {apiEndpoint: 'https://east.example.com', secretRef: {name: east}}
         assert_eq!(with(&namespace("default")), [fault]);
         assert_eq!(with(&namespace("other")), ["2:1 Warning", fault]);
     }
+    assert_eq!(found(&job.replace("GROUP", "types.kubefed.io")), [fault]);
     assert_eq!(report("a.yaml", &job.replace("GROUP", "types.example.com")).skipped, 1);
 }
 
