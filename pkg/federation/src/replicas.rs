@@ -160,6 +160,11 @@ impl Federated<'_> {
         })
         .collect()
     }
+
+    /// The replicas of a copy that no plan overrides.
+    pub fn template_replicas(&self) -> i64 {
+        self.template.and_then(|template| template.pointer(REPLICAS_PATH)?.as_i64()).unwrap_or(1)
+    }
 }
 
 /// The `placement.clusters` and `overrides` that carry out a plan, as a merge patch of the target's spec; `None` if

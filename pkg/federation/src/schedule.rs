@@ -37,6 +37,13 @@ pub struct Sighting {
     pub unschedulable: i64,
 }
 
+impl Sighting {
+    /// Without the pods of a rollout's surge, or of an earlier and larger share.
+    fn running(self) -> i64 {
+        self.ready.min(self.replicas.unwrap_or(0)).max(0)
+    }
+}
+
 /// A member that the namespace's placement, and the selector if it counts, allow.
 #[derive(Clone, Copy, Debug)]
 pub struct Site {
@@ -109,7 +116,8 @@ pub fn next_plan(
     sites: &BTreeMap<&str, Site>,
 ) -> Option<Vec<ClusterShare>> {
     // A newcomer waits only while the replicas have somewhere else to run.
-    let may_wait = sites.values().any(|site| site.share.is_some() && site.part(false) == Part::Candidate);
+    let may_wait =
+        sites.values().any(|site| site.share.and(site.sighting).is_some() && site.part(false) == Part::Candidate);
     let parts: BTreeMap<_, _> = sites.iter().map(|(&name, site)| (name, (site, site.part(may_wait)))).collect();
     if !parts.values().any(|(site, part)| site.sighting.is_some() && !matches!(part, Part::Out(_))) {
         return None;
@@ -120,9 +128,7 @@ pub fn next_plan(
     let total = i64::from(spec.total_replicas).max(0);
     let planned = |share: &ClusterShare| share.replicas.unwrap_or(0);
     let ready = |share: &ClusterShare| {
-        let sighting = sites.get(share.name.as_str()).and_then(|site| site.sighting).unwrap_or_default();
-        // Pods of an earlier, larger share may still count as ready while they are being removed.
-        sighting.ready.min(sighting.replicas.unwrap_or(0)).max(0)
+        sites.get(share.name.as_str()).and_then(|site| site.sighting).map_or(0, Sighting::running)
     };
     let mut not_ready = (total - plan.iter().map(|share| ready(share).min(planned(share))).sum::<i64>()).max(0);
     let mut homeless = (total - plan.iter().map(planned).sum::<i64>()).max(0);
@@ -162,12 +168,13 @@ fn among_candidates(
     // Scaling a full cluster down removes the pods that showed its limit, and would bring the replicas straight back.
     let keeps_limits = !spec.rebalance && sites.values().any(|site| site.is_starting_replicas());
     let load = |site: &Site| match site.sighting {
-        Some(Sighting { ready, .. }) => {
-            Load { current: ready, capacity: site.shown_capacity().or(site.last_capacity.filter(|_| keeps_limits)) }
-        }
+        Some(sighting) => Load {
+            current: sighting.running(),
+            capacity: site.shown_capacity().or(site.last_capacity.filter(|_| keeps_limits)),
+        },
         None => Load { current: site.share.unwrap_or(0), capacity: site.last_capacity },
     };
-    let limit = |site: &Site| site.held().filter(|_| site.restraint == Restraint::Cordoned);
+    let limit = |site: &Site| site.held().filter(|_| site.restraint == Restraint::Cordoned || site.sighting.is_none());
     let candidates = sites.iter().map(|(&name, site)| {
         let preference = replicas::preference(spec, name).map(|mut preference| {
             if let Some(limit) = limit(site) {

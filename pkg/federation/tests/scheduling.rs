@@ -134,6 +134,9 @@ fn outages_and_maintenance() {
     for (rest, sites, expected) in [
         (&rebalanced, "share=6, share=6 grace", "6 Weight, 6 InGrace"),
         (&rebalanced, "share=6, share=6 silent", "6 Weight, 6 InGrace"),
+        (&even, "share=6 ready=8, share=6", "6 Running, 6 Running"),
+        (&even, "share=12 ready=9, share=0 grace", "12 Weight, 0 InGrace"),
+        (&rebalanced, "share=4, share=4 silent", "8 Weight, 4 InGrace"),
         (&even, "share=6, share=6 lost", "12 Weight, - Unavailable"),
         (&bounded, "share=6, share=6 lost", "8 Maximum, 4 Unavailable"),
         (&even, "share=6 grace, share=6 grace", ""),
@@ -150,7 +153,7 @@ fn outages_and_maintenance() {
         (&even, "share=6, share=6 drain", "12 Weight, 6 Draining"),
         (&even, "share=12 ready=10, share=6 drain", "12 Weight, 2 Draining"),
         (&even, "share=12 ready=3, share=2 drain", "12 Weight, 2 Draining"),
-        (&even, "share=12 copy=6 ready=12, share=6 drain", "12 Running, 6 Draining"),
+        (&even, "share=12 copy=6 ready=12, share=6 drain", "12 Weight, 6 Draining"),
         (&even, "share=12, share=2 drain", "12 Running, 0 Drained"),
         (&bounded, "share=8, share=6 drain", "8 Maximum, 4 Draining"),
         (&even, "share=6 drain, share=6 drain", "6 Draining, 6 Draining"),

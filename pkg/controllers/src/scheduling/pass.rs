@@ -39,9 +39,16 @@ struct Pass<'a> {
     context: &'a Context,
     key: &'a Key,
     spec: ReplicaSchedulingPreferenceSpec,
-    /// The last plan for this spec.
+    /// The last plan.
     last: &'a [ClusterShare],
     pause: Duration,
+}
+
+/// What the members were last told to run.
+enum InForce<'a> {
+    Plan(BTreeMap<&'a str, i64>),
+    /// There has been no plan, and these clusters have the template's replicas.
+    Placement(BTreeSet<&'a str>),
 }
 
 /// Gives the pause before the next look.
@@ -75,7 +82,7 @@ fn readiness(member: &Member) -> Readiness {
     Readiness { ready: matches!(member.reach, Reach::Ready(_)), since: member.since }
 }
 
-impl Pass<'_> {
+impl<'a> Pass<'a> {
     async fn schedule(&mut self) -> Result<Vec<ClusterShare>, Halt> {
         let Context { hub, config, members, .. } = self.context;
         let members = members.borrow().clone().filter(|all| all.values().all(|member| member.reach != Reach::Unknown));
@@ -123,15 +130,38 @@ impl Pass<'_> {
         let sightings = sightings.await;
 
         let grace = Grace::new(settings.available_delay, settings.unavailable_delay, members.values().map(readiness));
-        let (shares, now, mut sites) = (target.shares(), Timestamp::now(), BTreeMap::new());
+        let (shares, now, mut sites) = (self.shares_in_force(target, members), Timestamp::now(), BTreeMap::new());
         for ((name, member), sighting) in allowed().zip(sightings) {
             let (availability, changes_at) = grace.judge(readiness(member), now);
             self.pause = changes_at.map_or(self.pause, |due| self.pause.min(due.duration_since(now).unsigned_abs()));
-            let (restraint, share) = (target.restraint(&member.taints), shares.get(name.as_str()).copied());
+            let restraint = target.restraint(&member.taints);
+            let share = match &shares {
+                InForce::Plan(shares) => shares.get(name.as_str()).copied(),
+                // A member that cannot say must be taken to run what it was last sent.
+                InForce::Placement(placed) => {
+                    (sighting.is_none() && placed.contains(name.as_str())).then(|| target.template_replicas())
+                }
+            };
             let last_capacity = self.last.iter().find(|last| last.name == *name).and_then(|last| last.capacity);
             sites.insert(name.as_str(), Site { availability, restraint, sighting, share, last_capacity });
         }
         Ok(sites)
+    }
+
+    fn shares_in_force<'t>(&self, target: &'t Federated, members: &'t BTreeMap<String, Member>) -> InForce<'t>
+    where
+        'a: 't,
+    {
+        let mut shares = target.shares();
+        // Applying a manifest that has overrides of its own wipes the plan from the target.
+        if shares.is_empty() {
+            shares.extend(self.last.iter().filter_map(|share| Some((share.name.as_str(), share.replicas?))));
+        }
+        if !shares.is_empty() {
+            return InForce::Plan(shares);
+        }
+        let labelled = members.iter().map(|(name, member)| (name.as_str(), &member.labels));
+        InForce::Placement(target.placement.select(labelled).unwrap_or_default())
     }
 
     fn allowed<'m>(

@@ -69,13 +69,15 @@ fn stored(preference: &Object) -> SchedulingStatus {
 }
 
 impl Memory {
-    /// Empty if the spec has changed since.
+    /// Its capacities are forgotten when the spec changes.
     pub(super) fn last_plan(&mut self, preference: &Object) -> Vec<ClusterShare> {
         if self.uid != preference.metadata.uid {
             *self = Self { uid: preference.metadata.uid.clone(), status: stored(preference), is_told: false };
         }
         let is_current = self.status.observed_generation == preference.metadata.generation;
-        if is_current { self.status.clusters.clone() } else { Vec::new() }
+        let mut plan = self.status.clusters.clone();
+        plan.iter_mut().filter(|_| !is_current).for_each(|share| share.capacity = None);
+        plan
     }
 
     /// `outcome` has the total that was asked for.

@@ -55,8 +55,8 @@ impl Sync {
         let (standing, deleted) = (pass.record.standing(cluster, &federated.hashes), federated.is_deleted());
         let recorded = standing != Standing::Unknown;
         let synced = feed.is_some_and(|feed| feed.cache.health == Health::Synced);
-        let selected =
-            selected && federated.gets_past(&member.taints, if synced { cached.is_some() } else { recorded });
+        let placed = selected;
+        let selected = placed && federated.gets_past(&member.taints, if synced { cached.is_some() } else { recorded });
         if !(selected || recorded || cached.is_some() || lane.busy.is_some() || (deleted && lane.failures > 0)) {
             // Unless a list that is under way is about to show a copy.
             let filling =
@@ -103,18 +103,16 @@ impl Sync {
         let live = fetched.map_or(cached, |fetched| fetched.object.clone());
 
         // A job that expires and went unseen has most likely finished, and must not run twice.
-        let finished = live
-            .as_deref()
-            .map_or_else(|| lane.left_finished.unwrap_or(recorded && federated.expires(cluster)), jobs::is_finished);
+        let finished = live.as_deref().map_or_else(
+            || recorded && lane.left_finished.unwrap_or_else(|| federated.expires(cluster)),
+            jobs::is_finished,
+        );
         if finished
-            && selected
+            && placed
             && federated.is_job()
             && live.as_ref().is_none_or(|live| marks::is_ours(live, &hub.origin))
         {
-            // Once it is on the hub, the annotation alone decides.
-            if !pass.finished_in.insert(cluster.to_owned()) && live.is_none() {
-                lane.left_finished = Some(false);
-            }
+            pass.finished_in.insert(cluster.to_owned());
         }
         let mut situation = Situation::default();
         (situation.cluster, situation.origin, situation.adopt) = (cluster, &hub.origin, hub.config.adopt);

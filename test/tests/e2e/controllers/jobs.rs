@@ -106,6 +106,9 @@ fn a_finished_job_is_not_made_again_and_status_says_so() {
     // One that has not finished is made again, which also shows that the controller has looked.
     test.members.iter().for_each(|member| _ = member.delete(&test.copy_of(&job)).ok());
     becomes(true, || test.holders(&job)[1]);
+    // As `kubectl replace` would.
+    test.hub.patch(&job, &json!({"metadata": {"annotations": null}})).ok();
+    becomes("oslo", || test.hub.reread(&job).ok()["metadata"]["annotations"]["hyperfed/finished-in"].take());
     let overrides = json!([{"clusterName": "lima", "clusterOverrides": [{"path": "/spec/absent/key"}]}]);
     test.edit(&job, json!({"overrides": overrides}), "CheckClusters lima:ApplyOverridesFailed oslo");
     assert_eq!(test.holders(&job), [false, true]);
@@ -132,4 +135,18 @@ fn a_finished_job_is_not_made_again_and_status_says_so() {
         (&report["objects"][0]["stale"], &report["objects"][0]["clusters"][0]["message"]),
         (&json!(false), &json!(cause))
     );
+}
+
+#[test]
+fn a_job_that_expired_unseen_in_a_cordoned_cluster_is_finished_there() {
+    let (test, mut controller) = Installation::running(&["pytorchjobs"]);
+    let spec = merged(&master(pod("app")), &json!({"runPolicy": {"ttlSecondsAfterFinished": 0}}));
+    let job = test.propagate("PyTorchJob", "train", json!({"spec": spec}));
+    await_accepted(&test, &job);
+    controller.signal("TERM");
+    controller.wait();
+    test.federation.steps("cordon oslo");
+    test.members[0].delete(&test.copy_of(&job)).ok();
+    let _controller = test.start();
+    becomes("oslo", || test.hub.reread(&job).ok()["metadata"]["annotations"]["hyperfed/finished-in"].take());
 }

@@ -198,6 +198,12 @@ fn the_grace_outlives_a_leader_and_does_not_run_while_all_are_down() {
     web.await_plan("Scheduled: lima 2 (InGrace), oslo 2 (Weight)");
     assert_eq!(web.generation(), generation);
 
+    // As applying a manifest with overrides of its own would.
+    test.hub.patch(&web.target, &json!({"spec": {"overrides": []}})).ok();
+    becomes(json!([{"path": "/spec/replicas", "value": 2}]), || {
+        test.hub.reread(&web.target).ok().pointer("/spec/overrides/0/clusterOverrides").cloned().unwrap_or_default()
+    });
+
     let _controller = succeed(controller);
     web.await_plan("Scheduled: lima none (Unavailable), oslo 4 (Weight)");
 }
