@@ -86,6 +86,7 @@ fn failure(code: StatusCode, message: String) -> Status<'static> {
         StatusCode::UNPROCESSABLE_ENTITY => "Invalid",
         StatusCode::INTERNAL_SERVER_ERROR => "InternalError",
         StatusCode::PAYLOAD_TOO_LARGE => "RequestEntityTooLarge",
+        StatusCode::TOO_MANY_REQUESTS => "TooManyRequests",
         StatusCode::UNAUTHORIZED => "Unauthorized",
         StatusCode::NOT_FOUND => "NotFound",
         StatusCode::METHOD_NOT_ALLOWED => "MethodNotAllowed",

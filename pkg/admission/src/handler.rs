@@ -1,7 +1,6 @@
 //! One HTTP request: a probe, or a review on a route from the table of kinds.
 
 use std::{
-    collections::HashMap,
     sync::{
         Arc,
         atomic::{AtomicBool, Ordering},
@@ -15,16 +14,22 @@ use actix_web::{
     http::{ConnectionType, Method, StatusCode, header},
 };
 use hyperfed_validation::{EmptyCluster, KINDS, Kind, Refusal, Review, Settings, Stage, Verdict};
+use tokio::{runtime::Handle, sync::Semaphore};
 
 use crate::{
-    answer, body,
+    answer,
+    body::{Body, Budget},
     cluster::Cluster,
-    metrics::{Metrics, Outcome},
+    metrics::{Metrics, Outcome, RouteMetrics},
     tls::Authenticated,
 };
 
 pub(crate) struct Webhook {
-    routes: HashMap<String, (&'static Kind, Stage)>,
+    /// So few that a search beats a hash.
+    routes: Vec<Arc<Route>>,
+    budget: Budget,
+    /// Large reviews are judged one at a time, so that their views' memory does not add up.
+    large_lane: Arc<Semaphore>,
     settings: Settings,
     cluster: Option<Cluster>,
     metrics: Arc<Metrics>,
@@ -32,8 +37,21 @@ pub(crate) struct Webhook {
     draining: AtomicBool,
 }
 
+struct Route {
+    path: String,
+    kind: &'static Kind,
+    stage: Stage,
+    metrics: RouteMetrics,
+}
+
 /// A request that holds no review to answer.
 struct Rejection(StatusCode, String);
+
+impl Rejection {
+    fn internal(cause: impl ToString) -> Self {
+        Self(StatusCode::INTERNAL_SERVER_ERROR, cause.to_string())
+    }
+}
 
 impl Webhook {
     pub(crate) fn new(
@@ -42,9 +60,13 @@ impl Webhook {
         metrics: Arc<Metrics>,
         needs_client_certificate: bool,
     ) -> Self {
-        let routes = KINDS.iter().flat_map(|kind| kind.routes().map(move |route| (route.path, (kind, route.stage))));
+        let routes = KINDS.iter().flat_map(|kind| kind.routes().map(move |route| (kind, route.stage, route.path)));
+        let routes =
+            routes.map(|(kind, stage, path)| Route { path, kind, stage, metrics: metrics.of_route(kind, stage) });
         Self {
-            routes: routes.collect(),
+            routes: routes.map(Arc::new).collect(),
+            budget: Budget::default(),
+            large_lane: Arc::new(Semaphore::new(1)),
             settings,
             cluster,
             metrics,
@@ -61,7 +83,7 @@ impl Webhook {
         self.draining.load(Ordering::Relaxed)
     }
 
-    pub(crate) async fn handle(self: Arc<Self>, request: ServiceRequest) -> actix_web::Result<ServiceResponse> {
+    pub(crate) async fn handle(self: &Arc<Self>, request: ServiceRequest) -> actix_web::Result<ServiceResponse> {
         let (request, mut payload) = request.into_parts();
         let mut response = match request.path() {
             "/healthz" | "/healthz/" => HttpResponse::Ok().body("ok\n"),
@@ -83,42 +105,66 @@ impl Webhook {
         }
     }
 
-    async fn review(&self, request: &HttpRequest, payload: &mut Payload) -> Result<HttpResponse, Rejection> {
+    async fn review(self: &Arc<Self>, request: &HttpRequest, payload: &mut Payload) -> Result<HttpResponse, Rejection> {
         if self.needs_client_certificate && request.conn_data::<Authenticated>().is_none() {
             let message = "this webhook takes reviews only from a caller with a client certificate";
             return Err(Rejection(StatusCode::UNAUTHORIZED, message.to_owned()));
         }
-        let Some(&(kind, stage)) = self.routes.get(request.path()) else {
+        let path = request.path();
+        let Some(route) = self.routes.iter().find(|route| route.path == path) else {
             let message = "there is no such route; `hyperfed manifests webhooks` lists them";
             return Err(Rejection(StatusCode::NOT_FOUND, message.to_owned()));
         };
         if request.method() != Method::POST {
             return Err(Rejection(StatusCode::METHOD_NOT_ALLOWED, "a review must be sent with POST".to_owned()));
         }
-        let body = body::receive(request.headers(), payload).await;
+        let body = self.budget.receive(request.headers(), payload).await;
         let body = body.map_err(|error| Rejection(error.status(), error.to_string()))?;
-        let started = Instant::now();
-        let review = kind.read(&body).map_err(|error| Rejection(StatusCode::BAD_REQUEST, error.to_string()))?;
-        drop(body);
+        let answer = if body.is_ordinary() {
+            self.answer(route, body, Instant::now()).await
+        } else {
+            Box::pin(self.clone().answer_aside(route.clone(), body)).await
+        };
+        Ok(json(StatusCode::OK, Ok(answer?)))
+    }
 
+    /// On another thread, so that no ordinary review waits for a large one.
+    async fn answer_aside(self: Arc<Self>, route: Arc<Route>, body: Body) -> Result<Vec<u8>, Rejection> {
+        let (arrived, turn) = (Instant::now(), self.large_lane.clone().acquire_owned().await);
+        let work = move || {
+            let _turn = turn;
+            Handle::current().block_on(self.answer(&route, body, arrived))
+        };
+        tokio::task::spawn_blocking(work).await.map_err(Rejection::internal)?
+    }
+
+    async fn answer(&self, route: &Route, body: Body, arrived: Instant) -> Result<Vec<u8>, Rejection> {
+        let review =
+            route.kind.read(&body.bytes).map_err(|error| Rejection(StatusCode::BAD_REQUEST, error.to_string()))?;
+        drop(body);
         let verdict = match &self.cluster {
-            Some(cluster) => cluster.judge(&review, stage, &self.settings).await,
+            Some(cluster) => cluster.judge(&review, route.stage, &self.settings).await,
             None => review
-                .judge(stage, &self.settings, &EmptyCluster)
-                .map_err(|wanted| Rejection(StatusCode::INTERNAL_SERVER_ERROR, format!("cannot fetch {wanted:?}")))?,
+                .judge(route.stage, &self.settings, &EmptyCluster)
+                .map_err(|wanted| Rejection::internal(format_args!("cannot fetch {wanted:?}")))?,
         };
         let outcome = Outcome::of(&verdict);
         log_review(&review, &verdict, outcome);
-        let response = json(StatusCode::OK, answer::of_verdict(&review, verdict));
-        self.metrics.count_review(kind, stage, review.operation(), outcome, started.elapsed());
-        Ok(response)
+        let answer = answer::of_verdict(&review, verdict).map_err(Rejection::internal);
+        route.metrics.count(review.operation(), outcome, arrived.elapsed());
+        answer
     }
 
     fn reject(&self, Rejection(code, message): Rejection) -> HttpResponse {
         // The message may quote the body, so it goes to the caller alone.
         log::debug!(code = code.as_u16(); "rejected a request that holds no review");
         self.metrics.count_rejection(code.as_u16());
-        json(code, answer::of_error(code, message))
+        let mut response = json(code, answer::of_error(code, message));
+        if code == StatusCode::TOO_MANY_REQUESTS {
+            // With it, an API server sends the review again by itself.
+            response.headers_mut().insert(header::RETRY_AFTER, header::HeaderValue::from_static("1"));
+        }
+        response
     }
 }
 

@@ -1,6 +1,6 @@
 //! Prometheus metrics. Every label value comes from a fixed set, never from a request.
 
-use std::time::Duration;
+use std::{sync::OnceLock, time::Duration};
 
 use hyperfed_certs::Expiry;
 use hyperfed_validation::{Kind, Operation, Refusal, Stage, Verdict};
@@ -62,10 +62,32 @@ struct ReviewLabels {
 
 type OneLabel<T> = [(&'static str, T); 1];
 
+type Durations = Family<RouteLabels, Histogram, fn() -> Histogram>;
+
+/// One route's series. Each is looked up at its first use alone, which spares every review two locks and two hashes.
+pub(crate) struct RouteMetrics {
+    labels: RouteLabels,
+    families: (Family<ReviewLabels, Counter>, Durations),
+    /// By operation and outcome.
+    reviews: [[OnceLock<Counter>; 4]; 5],
+    durations: OnceLock<Histogram>,
+}
+
+impl RouteMetrics {
+    pub(crate) fn count(&self, operation: Operation, outcome: Outcome, took: Duration) {
+        let (RouteLabels { kind, stage }, (reviews, durations)) = (&self.labels, &self.families);
+        let labels = || ReviewLabels { kind, stage, operation: operation.wire_name(), verdict: outcome.label() };
+        if let Some(series) = self.reviews.get(operation as usize).and_then(|row| row.get(outcome as usize)) {
+            series.get_or_init(|| reviews.get_or_create_owned(&labels())).inc();
+        }
+        self.durations.get_or_init(|| durations.get_or_create_owned(&self.labels)).observe(took.as_secs_f64());
+    }
+}
+
 pub(crate) struct Metrics {
     registry: Registry,
     reviews: Family<ReviewLabels, Counter>,
-    durations: Family<RouteLabels, Histogram, fn() -> Histogram>,
+    durations: Durations,
     rejections: Family<OneLabel<u16>, Counter>,
     caches: Family<OneLabel<&'static str>, Gauge>,
     expiries: Family<OneLabel<&'static str>, Gauge>,
@@ -101,18 +123,13 @@ impl Default for Metrics {
 impl Metrics {
     pub(crate) const MIME: &str = "application/openmetrics-text; version=1.0.0; charset=utf-8";
 
-    pub(crate) fn count_review(
-        &self,
-        kind: &Kind,
-        stage: Stage,
-        operation: Operation,
-        outcome: Outcome,
-        took: Duration,
-    ) {
-        let (kind, stage) = (kind.kind, stage.verb());
-        let labels = ReviewLabels { kind, stage, operation: operation.wire_name(), verdict: outcome.label() };
-        self.reviews.get_or_create(&labels).inc();
-        self.durations.get_or_create(&RouteLabels { kind, stage }).observe(took.as_secs_f64());
+    pub(crate) fn of_route(&self, kind: &Kind, stage: Stage) -> RouteMetrics {
+        RouteMetrics {
+            labels: RouteLabels { kind: kind.kind, stage: stage.verb() },
+            families: (self.reviews.clone(), self.durations.clone()),
+            reviews: Default::default(),
+            durations: OnceLock::new(),
+        }
     }
 
     pub(crate) fn count_rejection(&self, code: u16) {

@@ -5,6 +5,7 @@ use std::{
     net::{IpAddr, Ipv4Addr, Ipv6Addr, SocketAddr, TcpListener},
     num::NonZeroUsize,
     path::PathBuf,
+    rc::Rc,
     sync::Arc,
     time::Duration,
 };
@@ -13,6 +14,7 @@ use actix_web::{App, HttpResponse, HttpServer, dev::Server, web};
 use anyhow::Context;
 use hyperfed_certs::Serving;
 use hyperfed_validation::Settings;
+use openssl::ssl::SslAcceptorBuilder;
 use socket2::{Domain, Socket, Type};
 
 use crate::{cluster::Cluster, handler::Webhook, metrics::Metrics, tls};
@@ -22,6 +24,8 @@ const KEEP_ALIVE: Duration = Duration::from_secs(120);
 /// An API server gives up on a call after 10 s by default.
 const DRAIN_SECONDS: u64 = 10;
 const BACKLOG: i32 = 1024;
+/// Each has buffers of its own, so this bounds their memory. Further ones wait in the backlog.
+const MAX_CONNECTIONS: usize = 4096;
 
 /// How to run the webhook.
 #[non_exhaustive]
@@ -122,18 +126,7 @@ pub async fn serve(config: Config, stop: impl Future<Output = Stop>) -> anyhow::
     }
 
     let webhook = Arc::new(Webhook::new(config.settings, cluster, metrics, needs_client_certificate));
-    let shared = webhook.clone();
-    let server = HttpServer::new(move || {
-        let webhook = shared.clone();
-        App::new().default_service(actix_web::dev::fn_service(move |request| webhook.clone().handle(request)))
-    })
-    .on_connect(tls::note_client)
-    .workers(config.workers.get())
-    .keep_alive(KEEP_ALIVE)
-    .shutdown_timeout(DRAIN_SECONDS)
-    .disable_signals()
-    .listen_openssl(listener, acceptor)?
-    .run();
+    let server = review_server(webhook.clone(), config.workers, listener, acceptor)?;
     log::info!(address:%; "serving reviews");
 
     let handle = server.handle();
@@ -149,6 +142,33 @@ pub async fn serve(config: Config, stop: impl Future<Output = Stop>) -> anyhow::
         result = server => result.context("the server failed"),
         never = drain => never,
     }
+}
+
+// Not generic and never inlined, so that a review's way is compiled here, for speed, and not in the caller's crate.
+#[inline(never)]
+fn review_server(
+    webhook: Arc<Webhook>,
+    workers: NonZeroUsize,
+    listener: TcpListener,
+    acceptor: SslAcceptorBuilder,
+) -> io::Result<Server> {
+    let app = move || {
+        // Each worker counts its own references, so that they share no counter.
+        let webhook = Rc::new(webhook.clone());
+        App::new().default_service(actix_web::dev::fn_service(move |request| {
+            let webhook = webhook.clone();
+            async move { webhook.handle(request).await }
+        }))
+    };
+    let server = HttpServer::new(app)
+        .on_connect(tls::note_client)
+        .workers(workers.get())
+        .max_connections(MAX_CONNECTIONS.div_ceil(workers.get()))
+        .worker_max_blocking_threads(1)
+        .keep_alive(KEEP_ALIVE)
+        .shutdown_timeout(DRAIN_SECONDS)
+        .disable_signals();
+    Ok(server.listen_openssl(listener, acceptor)?.run())
 }
 
 fn metrics_server(listener: TcpListener, metrics: Arc<Metrics>) -> io::Result<Server> {

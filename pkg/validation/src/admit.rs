@@ -48,7 +48,7 @@ impl Creation<'_> {
         Ok(Verdict { patch: first.patch, waived: second.waived.or(first.waived), ..second })
     }
 
-    fn review(&self, object: &str) -> Result<Review, Refusal> {
+    pub(crate) fn review(&self, object: &str) -> Result<Review, Refusal> {
         let (group, version) = self.api_version.split_once('/').unwrap_or(("", self.api_version));
         let mut body = Vec::with_capacity(object.len() + 256);
         for (lead, text) in [

@@ -113,7 +113,7 @@ impl Review {
 }
 
 pub(crate) fn read<R: Rules>(kind: &'static Kind, body: &[u8]) -> Result<Review, NotAReview> {
-    let (parsed, misfits) = misfit::read_around::<Envelope<Whole<R>>>(body);
+    let (parsed, misfits) = misfit::read_around::<Envelope<Box<Whole<R>>>>(body);
     let finalizing = |status_only: bool| !status_only && finalizing::is_all_that_changes(body, kind);
     let allowed = || Subject::Settled(Verdict::default());
     match parsed {
@@ -135,7 +135,11 @@ pub(crate) fn read<R: Rules>(kind: &'static Kind, body: &[u8]) -> Result<Review,
                 _ => error,
             })?;
             Ok(Review::new(kind, request, |change| match problem {
-                Problem::TooManyMisfits if change.old.is_some() && finalizing(change.status_only) => allowed(),
+                Problem::TooManyMisfits | Problem::TooManyValues
+                    if change.old.is_some() && finalizing(change.status_only) =>
+                {
+                    allowed()
+                }
                 Problem::TooManyMisfits if let Some(refusal) = Subject::refusing(misfits.iter()) => refusal,
                 problem => Subject::bad_request(problem.to_string()),
             }))

@@ -3,6 +3,9 @@
 //! They read JSON as an API server does: `null` is absent, unknown fields are skipped, and a list is not an object
 //! (which serde's derive alone would allow).
 
+pub(crate) mod room;
+pub(crate) mod tree;
+
 use std::{fmt, marker::PhantomData, ops::Deref};
 
 use compact_str::CompactString;
@@ -18,6 +21,7 @@ pub(crate) struct Text(CompactString);
 
 impl<'de> Deserialize<'de> for Text {
     fn deserialize<D: Deserializer<'de>>(deserializer: D) -> Result<Self, D::Error> {
+        room::take()?;
         deserializer.deserialize_any(Self::default())
     }
 }
@@ -162,6 +166,7 @@ pub(crate) fn read_view<'de, T: View<'de>, D: Deserializer<'de>>(deserializer: D
         }
     }
 
+    room::take()?;
     deserializer.deserialize_any(ObjectOrNull(PhantomData))
 }
 

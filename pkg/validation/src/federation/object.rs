@@ -17,11 +17,12 @@ use crate::{
     Lookup, Reason,
     faults::{Faults, clipped, quoted},
     rules::{Context, Rules, Whole},
+    view::tree::{MAX_WEIGHT, OBJECT_WEIGHT, Tree},
 };
 
 /// Untyped, since the template passes through to members untouched.
 #[derive(Default, Deserialize, PartialEq)]
-pub(crate) struct Spec(Value);
+pub(crate) struct Spec(Tree);
 
 impl Rules for Spec {
     type Status = IgnoredAny;
@@ -30,7 +31,9 @@ impl Rules for Spec {
         let same_copies = |old: &Whole<Self>| {
             old.spec == new.spec && old.metadata.annotations.propagated == new.metadata.annotations.propagated
         };
-        if old.is_some_and(same_copies) {
+        let is_too_large = |object: &Whole<Self>| object.spec == Some(Self(Tree::TooLarge));
+        // What is wrong with a stored one that large is not known, and must not keep it from being edited.
+        if old.is_some_and(|old| same_copies(old) || is_too_large(old)) {
             return Ok(());
         }
         let (group, kind) = (&*context.sent.group, &*context.sent.kind);
@@ -43,6 +46,14 @@ impl Rules for Spec {
             let kind = quoted(kind);
             faults
                 .warn(format!("no FederatedTypeConfig names {kind}: it is not propagated, and no job rules were run"));
+        }
+
+        if is_too_large(new) {
+            let message = format_args!(
+                "Too long: may have {MAX_WEIGHT} values, with each object counting as {OBJECT_WEIGHT} more"
+            );
+            faults.add(Reason::TooLong, "spec", message);
+            return Ok(());
         }
 
         let Findings { faults: mut found, warnings } = examine(new, target.as_ref(), context);
@@ -86,7 +97,7 @@ fn as_stored(view: &Whole<Spec>, context: &Context) -> DynamicObject {
     object.metadata.namespace = Some(context.namespace.to_owned());
     let propagated = view.metadata.annotations.propagated.to_string();
     object.metadata.annotations = Some([(PROPAGATE_ANNOTATIONS.to_owned(), propagated)].into());
-    if let Some(Spec(spec)) = &view.spec {
+    if let Some(Spec(Tree::Whole(spec))) = &view.spec {
         let mut spec = spec.clone();
         prune_nulls(&mut spec);
         object.data = Value::Object([("spec".to_owned(), spec)].into_iter().collect());

@@ -1,8 +1,8 @@
 //! What a member's webhook would say of a job that the hub sends it.
 
-use serde_json::{Value, json};
+use serde_json::Value;
 
-use crate::{Cause, Facts, Kind, Lookup, Reason, Refusal, Settings, Stage, Unanswered};
+use crate::{Cause, Creation, Facts, Kind, Lookup, Reason, Refusal, Settings, Stage, Unanswered, Verdict};
 
 /// Its queues are not the hub's, so none can be called missing.
 struct Member;
@@ -14,21 +14,22 @@ impl Facts for Member {
 }
 
 /// The causes and warnings of creating the job.
-pub(crate) fn as_in_a_member(kind: &'static Kind, job: &Value, settings: &Settings) -> (Vec<Cause>, Vec<String>) {
-    let gvk = json!({"group": kind.group(), "version": kind.version(), "kind": kind.kind});
-    let request = format_args!(r#"{{"uid":"-","operation":"CREATE","kind":{gvk},"object":{job}}}"#);
-    let body = format!(r#"{{"apiVersion":"admission.k8s.io/v1","kind":"AdmissionReview","request":{request}}}"#);
-    let review = kind.read(body.as_bytes()).map_err(|error| error.to_string());
-    let unreadable = |cause: String| {
-        vec![Cause { field: "spec".to_owned(), reason: Reason::Invalid, message: format!("Invalid value: {cause}") }]
+pub(crate) fn as_in_a_member(rules: &'static Kind, job: &Value, settings: &Settings) -> (Vec<Cause>, Vec<String>) {
+    let json = &serde_json::to_string(job).unwrap_or_default();
+    let creation = Creation { rules, api_version: rules.api_version, kind: rules.kind, namespace: "", json };
+    // No validation of a CREATE fails for want of a look-up.
+    let validate = |review: super::Review| review.run_rules(Stage::Validate, settings, &Member).unwrap_or_default();
+    let Verdict { refusal, warnings, .. } = creation.review(json).map_or_else(Verdict::refusing, validate);
+    let causes = match refusal {
+        None => Vec::new(),
+        Some(Refusal::Invalid(causes)) => causes.listed,
+        Some(Refusal::Undecidable(cause) | Refusal::BadRequest(cause)) => {
+            vec![Cause {
+                field: "spec".to_owned(),
+                reason: Reason::Invalid,
+                message: format!("Invalid value: {cause}"),
+            }]
+        }
     };
-    // No rule of a CREATE fails for want of a look-up.
-    match review.map(|review| review.run_rules(Stage::Validate, settings, &Member).unwrap_or_default()) {
-        Ok(verdict) => match verdict.refusal {
-            None => (Vec::new(), verdict.warnings),
-            Some(Refusal::Invalid(causes)) => (causes.listed, verdict.warnings),
-            Some(Refusal::Undecidable(cause) | Refusal::BadRequest(cause)) => (unreadable(cause), verdict.warnings),
-        },
-        Err(cause) => (unreadable(cause), Vec::new()),
-    }
+    (causes, warnings)
 }

@@ -12,6 +12,7 @@ use serde_path_to_error::Segment;
 use crate::{
     Reason,
     faults::{Faults, clipped, shown},
+    view::room::{self, MAX_VALUES},
 };
 
 /// Real objects stay under half of this. jiter, unlike serde_json, applies it to the fields that it skips too.
@@ -33,6 +34,8 @@ pub(super) enum Problem {
     TooDeep,
     #[error("the review has {MAX_MISFITS} or more fields of the wrong type")]
     TooManyMisfits,
+    #[error("the review has more than the limit of {MAX_VALUES} values in the fields that rules read")]
+    TooManyValues,
     #[error("request.object and request.oldObject must be JSON objects")]
     NoObject,
     #[error("the review cannot be read: {}", clipped(.0))]
@@ -54,9 +57,10 @@ impl Misfit {
 /// Parses the body as if each field of the wrong type were `null`, and lists those fields.
 pub(super) fn read_around<T: DeserializeOwned>(body: &[u8]) -> (Result<T, Problem>, Vec<Misfit>) {
     let mut misfits = Vec::new();
-    let parsed = match parse(body) {
-        Err(Error::Data { .. } | Error::Message(_)) => mend(body.to_vec(), &mut misfits),
-        other => other.map_err(Problem::from),
+    let parsed = match room::within(|| parse(body)) {
+        Some(Err(Error::Data { .. } | Error::Message(_))) => mend(body.to_vec(), &mut misfits),
+        Some(other) => other.map_err(Problem::from),
+        None => Err(Problem::TooManyValues),
     };
     misfits.sort();
     (parsed, misfits)
@@ -86,7 +90,7 @@ fn mend<T: DeserializeOwned>(mut body: Vec<u8>, misfits: &mut Vec<Misfit>) -> Re
     parse::<IgnoredAny>(&body)?;
     while misfits.len() < MAX_MISFITS {
         // Only this entry point gives the place of every error. The depth has been checked.
-        let (message, index) = match jiter::serde::from_slice(&body) {
+        let (message, index) = match room::within(|| jiter::serde::from_slice(&body)).ok_or(Problem::TooManyValues)? {
             Err(Error::Data { message, index }) => (message, index),
             other => return Ok(other?),
         };

@@ -26,7 +26,7 @@ pub(super) trait Judge {
     fn judge(&self, stage: Stage, context: &Context) -> Lookup<Verdict>;
 }
 
-impl<R: Rules> Judge for Change<Whole<R>> {
+impl<R: Rules> Judge for Change<Box<Whole<R>>> {
     fn metadata(&self) -> &Metadata {
         &self.new.metadata
     }
@@ -34,12 +34,12 @@ impl<R: Rules> Judge for Change<Whole<R>> {
     fn judge(&self, stage: Stage, context: &Context) -> Lookup<Verdict> {
         let mut faults = Faults::default();
         match (stage, self.status_only) {
-            (Stage::Validate, false) => R::validate(&self.new, self.old.as_ref(), context, &mut faults)?,
+            (Stage::Validate, false) => R::validate(&self.new, self.old.as_deref(), context, &mut faults)?,
             (Stage::Validate, true) => R::validate_status(&self.new.status, &mut faults),
             (Stage::Mutate, true) => {}
             (Stage::Mutate, false) => {
                 let mut verdict = Verdict::default();
-                R::mutate(&self.new, self.old.as_ref(), context, &mut verdict.patch)?;
+                R::mutate(&self.new, self.old.as_deref(), context, &mut verdict.patch)?;
                 return Ok(verdict);
             }
         }
@@ -62,7 +62,7 @@ impl Subject {
         ))
     }
 
-    pub(super) fn from_views<R: Rules>(kind: &Kind, change: Change<Whole<R>>) -> Self {
+    pub(super) fn from_views<R: Rules>(kind: &Kind, change: Change<Box<Whole<R>>>) -> Self {
         let differs = |stated: &str, expected| !stated.is_empty() && stated != expected;
         let wrong = differs(&change.new.kind, kind.kind) || differs(&change.new.api_version, kind.api_version);
         if wrong && !kind.is_wildcard() {

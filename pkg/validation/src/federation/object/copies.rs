@@ -28,7 +28,7 @@ struct Copies<'a> {
     typed: bool,
     context: &'a Context<'a>,
     findings: &'a mut Findings,
-    template: Value,
+    template: &'a Value,
     work: usize,
 }
 
@@ -44,7 +44,7 @@ pub(super) fn examine(
         let message = "Invalid value: the template and its metadata must be objects";
         return findings.in_spec(Reason::TypeInvalid, "spec.template", message);
     };
-    let mut copies = Copies { federated, typed, context, findings, template, work: 0 };
+    let mut copies = Copies { federated, typed, context, findings, template: &template, work: 0 };
     if let Err(Exhausted) = copies.examine(placed) {
         let message = format_args!("Too long: the copies hold over {MAX_WORK} values in all; split the object");
         findings.in_spec(Reason::TooLong, "spec.overrides", message);
@@ -69,7 +69,7 @@ fn report_conflicts(overrides: &[ClusterOverrides], findings: &mut Findings) {
 
 impl Copies<'_> {
     fn examine(&mut self, placed: &BTreeSet<String>) -> Result<(), Exhausted> {
-        let in_template = self.judge(&self.template.clone())?;
+        let in_template = self.judge(self.template)?;
         // For each cluster with overrides, whether each of the template's faults is still there.
         let mut remaining = HashMap::new();
         for (entry, own) in self.federated.overrides().iter().enumerate() {

@@ -1,0 +1,105 @@
+//! Any JSON value, whole, if it fits in a bounded memory. A tree can take a hundred times the size of its text.
+
+use std::{cell::Cell, fmt};
+
+use serde::{
+    Deserialize, Deserializer,
+    de::{self, DeserializeSeed, IgnoredAny, MapAccess, SeqAccess, Visitor},
+};
+use serde_json::{Map, Value};
+
+use super::Scalar;
+
+/// Some 20 MiB, and more than a CRD of a megabyte has.
+pub(crate) const MAX_WEIGHT: usize = 400_000;
+/// A map takes room for eleven entries at once.
+pub(crate) const OBJECT_WEIGHT: usize = 10;
+
+#[derive(PartialEq)]
+pub(crate) enum Tree {
+    Whole(Value),
+    TooLarge,
+}
+
+impl Default for Tree {
+    fn default() -> Self {
+        Self::Whole(Value::Null)
+    }
+}
+
+impl<'de> Deserialize<'de> for Tree {
+    fn deserialize<D: Deserializer<'de>>(deserializer: D) -> Result<Self, D::Error> {
+        let weight = Cell::new(0);
+        let value = Builder(&weight).deserialize(deserializer)?;
+        Ok(if weight.get() > MAX_WEIGHT { Self::TooLarge } else { Self::Whole(value) })
+    }
+}
+
+/// Holds the weight so far. Past the limit it skips the rest.
+#[derive(Clone, Copy)]
+struct Builder<'a>(&'a Cell<usize>);
+
+impl Builder<'_> {
+    /// Gives whether it still fits.
+    fn add(self, weight: usize) -> bool {
+        self.0.set(self.0.get() + weight);
+        self.0.get() <= MAX_WEIGHT
+    }
+}
+
+impl<'de> DeserializeSeed<'de> for Builder<'_> {
+    type Value = Value;
+
+    fn deserialize<D: Deserializer<'de>>(self, deserializer: D) -> Result<Value, D::Error> {
+        deserializer.deserialize_any(self)
+    }
+}
+
+macro_rules! as_scalar {
+    ($($method:ident($type:ty)),+) => {$(
+        fn $method<E: de::Error>(self, value: $type) -> Result<Value, E> {
+            Scalar::default().$method(value)
+        }
+    )+};
+}
+
+impl<'de> Visitor<'de> for Builder<'_> {
+    type Value = Value;
+
+    fn expecting(&self, formatter: &mut fmt::Formatter) -> fmt::Result {
+        formatter.write_str("JSON")
+    }
+
+    as_scalar! {
+        visit_bool(bool), visit_i64(i64), visit_u64(u64), visit_i128(i128), visit_u128(u128), visit_f64(f64),
+        visit_str(&str)
+    }
+
+    fn visit_unit<E: de::Error>(self) -> Result<Value, E> {
+        Ok(Value::Null)
+    }
+
+    fn visit_seq<A: SeqAccess<'de>>(self, mut items: A) -> Result<Value, A::Error> {
+        let mut list = Vec::new();
+        while let Some(item) = items.next_element_seed(self)? {
+            if !self.add(1) {
+                return IgnoredAny.visit_seq(items).map(|_| Value::Null);
+            }
+            list.push(item);
+        }
+        list.shrink_to_fit();
+        Ok(list.into())
+    }
+
+    fn visit_map<A: MapAccess<'de>>(self, mut fields: A) -> Result<Value, A::Error> {
+        let mut map = Map::new();
+        while let Some(key) = fields.next_key()? {
+            let value = fields.next_value_seed(self)?;
+            if !self.add(if map.is_empty() { OBJECT_WEIGHT + 1 } else { 1 }) {
+                return IgnoredAny.visit_map(fields).map(|_| Value::Null);
+            }
+            map.insert(key, value);
+        }
+        Ok(map.into())
+    }
+}
