@@ -86,8 +86,8 @@ webhook:
   managedJobsNamespaceSelector: kubernetes.io/metadata.name notin (kube-system,kueue-system)
   # Warn instead of refusing, and patch no job.
   warnOnly: false
-  # Threads that answer reviews, in each replica.
-  workers: 2
+  # Threads that answer ordinary reviews, in each replica.
+  workers: 1
   # How long a pod goes on answering after it is told to stop, while it is taken out of the Service.
   shutdownDelaySeconds: 5
   # A ConfigMap whose key ca.crt must vouch for the client certificate of each review. Empty lets anyone send one.

@@ -13,6 +13,7 @@ pub mod node;
 pub mod plane;
 pub mod process;
 pub mod proxy;
+pub mod usage;
 pub mod webhook;
 
 use std::{
@@ -22,12 +23,20 @@ use std::{
     time::{Duration, Instant},
 };
 
+use rustix::process::{Resource, Rlimit, getrlimit, setrlimit};
+
 /// Far longer than anything takes, so that only a real failure reaches it.
 const PATIENCE: Duration = Duration::from_secs(60);
 
 /// A path in the repository.
 pub fn repository(path: &str) -> PathBuf {
     Path::new(env!("CARGO_MANIFEST_DIR")).join("..").join(path)
+}
+
+/// For a test that opens thousands of connections.
+pub fn raise_file_limit() {
+    let limit = getrlimit(Resource::Nofile);
+    setrlimit(Resource::Nofile, Rlimit { current: limit.maximum, ..limit }).unwrap();
 }
 
 /// Repeats `attempt` until it succeeds, and fails the test with its last error if it never does.

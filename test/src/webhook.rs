@@ -28,8 +28,13 @@ pub struct Webhook {
 impl Webhook {
     /// Starts one on a free port. It is listening on return, but may not be ready.
     pub fn start(flags: &[&str]) -> Self {
+        Self::start_with(Command::new(binary()), flags)
+    }
+
+    /// `program` runs the binary with the arguments that are added to it.
+    pub fn start_with(mut program: Command, flags: &[&str]) -> Self {
         let fixed = ["--bind-address=127.0.0.1", "--secure-port=0", "--metrics-addr=127.0.0.1:0", "--log-format=json"];
-        let process = Running::start(Command::new(binary()).arg("admission-webhook").args(fixed).args(flags));
+        let process = Running::start(program.arg("admission-webhook").args(fixed).args(flags));
         let address = process.record("serving reviews")["address"].as_str().unwrap().to_owned();
         Self { process, https: Api::unverified(&format!("https://{address}")), address }
     }
@@ -44,7 +49,7 @@ impl Webhook {
 
     /// A new connection, for requests that an HTTP library would not send.
     pub fn connect(&self) -> Connection {
-        Connection::open(&self.address, |_| {}).unwrap()
+        Connection::unverified(&self.address)
     }
 
     pub fn metrics(&self) -> String {
@@ -89,6 +94,11 @@ impl<'a> Guarded<'a> {
         let connected = ["--kubeconfig", kubeconfig.to_str().unwrap(), "--cert-dir", plane.folder().to_str().unwrap()];
         let webhook = Webhook::start(&[&connected, flags].concat());
         webhook.await_ready();
+        Self::by(plane, namespace, webhook)
+    }
+
+    /// The webhook must serve the plane's own certificate.
+    pub fn by(plane: &'a Plane, namespace: String, webhook: Webhook) -> Self {
         let guarded = Self { plane, api: &plane.api, namespace, webhook };
         guarded.register();
         guarded

@@ -4,7 +4,6 @@ use std::{
     net::{IpAddr, Ipv4Addr, TcpListener},
     num::NonZeroUsize,
     path::PathBuf,
-    thread,
     time::Duration,
 };
 
@@ -22,7 +21,6 @@ use crate::{
 const DEFAULT_CERT_DIR: &str = "/tmp/k8s-webhook-server/serving-certs";
 const DEFAULT_METRICS: Listen = Listen { ip: None, port: 8081 };
 const DEFAULT_SHUTDOWN_DELAY: Duration = Duration::from_secs(5);
-const DEFAULT_MAX_WORKERS: NonZeroUsize = NonZeroUsize::new(2).unwrap();
 
 #[derive(Args)]
 #[group(skip)]
@@ -60,9 +58,9 @@ pub(crate) struct Flags {
     #[arg(long, value_name = "DURATION", value_parser = cli::duration)]
     shutdown_delay: Option<Duration>,
 
-    /// The threads that answer reviews [default: 2, or 1 on one core]
-    #[arg(long, value_name = "COUNT")]
-    workers: Option<NonZeroUsize>,
+    /// The threads that answer ordinary reviews
+    #[arg(long, value_name = "COUNT", default_value = "1")]
+    workers: NonZeroUsize,
 
     #[command(flatten)]
     connection: connection::Flags,
@@ -95,8 +93,7 @@ impl Flags {
         config.kubefed_namespace = Some(self.kubefed_namespace).filter(|name| !name.is_empty());
         config.client_ca_file = self.client_ca_file;
         config.settings = self.rules.into();
-        let cores = thread::available_parallelism().unwrap_or(NonZeroUsize::MIN);
-        config.workers = self.workers.unwrap_or(cores.min(DEFAULT_MAX_WORKERS));
+        config.workers = self.workers;
 
         let delay = self.shutdown_delay.or(in_cluster.then_some(DEFAULT_SHUTDOWN_DELAY)).unwrap_or_default();
         let stop = async {

@@ -15,6 +15,7 @@ use anyhow::Context;
 use hyperfed_certs::Serving;
 use hyperfed_validation::Settings;
 use openssl::ssl::SslAcceptorBuilder;
+use rustix::process::{Resource, Rlimit, getrlimit, setrlimit};
 use socket2::{Domain, Socket, Type};
 
 use crate::{cluster::Cluster, handler::Webhook, metrics::Metrics, tls};
@@ -110,6 +111,7 @@ pub struct Stop {
 
 /// Answers reviews until `stop` resolves, then finishes those under way.
 pub async fn serve(config: Config, stop: impl Future<Output = Stop>) -> anyhow::Result<()> {
+    raise_file_limit();
     let metrics = Arc::new(Metrics::default());
     let needs_client_certificate = config.client_ca_file.is_some();
     let serving = Serving::new(config.cert_dir, config.client_ca_file)?;
@@ -141,6 +143,14 @@ pub async fn serve(config: Config, stop: impl Future<Output = Stop>) -> anyhow::
     tokio::select! {
         result = server => result.context("the server failed"),
         never = drain => never,
+    }
+}
+
+/// Some container runtimes start a process with room for 1,024 files, which idle connections would use up.
+fn raise_file_limit() {
+    let limit = getrlimit(Resource::Nofile);
+    if let Err(error) = setrlimit(Resource::Nofile, Rlimit { current: limit.maximum, ..limit }) {
+        log::warn!("cannot raise the limit on open files: {error}");
     }
 }
 

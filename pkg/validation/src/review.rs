@@ -2,6 +2,7 @@
 //!
 //! Reading lives beside the rules because it takes one pass: the envelope is generic over the kind's view.
 
+mod digest;
 mod envelope;
 mod finalizing;
 mod member;

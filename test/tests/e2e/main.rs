@@ -11,5 +11,6 @@ mod federation;
 mod kubefedctl;
 mod local_up;
 mod lookups;
+mod overload;
 mod server;
 mod stored_data;

@@ -4,12 +4,12 @@ use std::time::Duration;
 
 use hyperfed_federation::schedule::Sighting;
 use jiff::{SignedDuration, Timestamp};
-use k8s_openapi::{
-    api::core::v1::{Pod, PodCondition},
-    apimachinery::pkg::apis::meta::v1::LabelSelector,
+use k8s_openapi::{api::core::v1::PodCondition, apimachinery::pkg::apis::meta::v1::LabelSelector};
+use kube::{
+    api::ListParams,
+    core::{Request, Selector},
 };
-use kube::{Api, api::ListParams, core::Selector};
-use serde::Deserialize;
+use serde::{Deserialize, de::IgnoredAny};
 use serde_json::Value;
 use tokio::time::timeout;
 
@@ -21,6 +21,31 @@ use crate::{
 /// A member that takes longer counts as silent, and keeps its share.
 const DEADLINE: Duration = Duration::from_secs(5);
 const UNSCHEDULABLE_FOR: SignedDuration = SignedDuration::from_secs(60);
+
+/// Of a list of pods, only what is read: there may be thousands.
+#[derive(Deserialize)]
+struct Pods {
+    items: Vec<Pod>,
+}
+
+#[derive(Deserialize)]
+struct Pod {
+    metadata: Metadata,
+    #[serde(default)]
+    status: Status,
+}
+
+#[derive(Deserialize)]
+#[serde(rename_all = "camelCase")]
+struct Metadata {
+    deletion_timestamp: Option<IgnoredAny>,
+}
+
+#[derive(Default, Deserialize)]
+struct Status {
+    #[serde(default)]
+    conditions: Vec<PodCondition>,
+}
 
 pub(super) async fn at(gate: &Gate, copies: &Resource, key: &Key) -> Option<Sighting> {
     let sighting = timeout(DEADLINE, ask(gate, copies, key)).await.unwrap_or_else(|elapsed| Err(elapsed.into()));
@@ -40,11 +65,11 @@ async fn ask(gate: &Gate, copies: &Resource, key: &Key) -> anyhow::Result<Sighti
     }
     let selector = LabelSelector::deserialize(copy.pointer("/spec/selector").unwrap_or(&Value::Null))?;
     let own = ListParams::default().labels_from(&Selector::try_from(selector)?);
-    let pods = Api::<Pod>::namespaced(gate.client.clone(), &key.0).list(&own).await?;
+    let request = Request::new(format!("/api/v1/namespaces/{}/pods", key.0)).list(&own)?;
+    let pods = gate.get::<Pods>(&request.uri().to_string()).await?.map(|pods| pods.items).unwrap_or_default();
     let pods_with = |matches: fn(&PodCondition) -> bool| {
         let staying = pods.iter().filter(|pod| pod.metadata.deletion_timestamp.is_none());
-        let conditions = staying.filter_map(|pod| pod.status.as_ref()?.conditions.as_ref());
-        conditions.filter(|conditions| conditions.iter().any(matches)).count() as i64
+        staying.filter(|pod| pod.status.conditions.iter().any(matches)).count() as i64
     };
     Ok(Sighting { replicas: Some(replicas), ready: pods_with(is_ready), unschedulable: pods_with(is_stuck) })
 }

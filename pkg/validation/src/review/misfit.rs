@@ -9,6 +9,7 @@ use jiter::{
 use serde::de::{DeserializeOwned, IgnoredAny};
 use serde_path_to_error::Segment;
 
+use super::digest::Digest;
 use crate::{
     Reason,
     faults::{Faults, clipped, shown},
@@ -94,8 +95,7 @@ fn mend<T: DeserializeOwned>(mut body: Vec<u8>, misfits: &mut Vec<Misfit>) -> Re
             Err(Error::Data { message, index }) => (message, index),
             other => return Ok(other?),
         };
-        let tracked = serde_path_to_error::deserialize::<_, T>(&mut parser(&body)).err();
-        let path: Vec<_> = tracked.iter().flat_map(|error| error.path()).collect();
+        let path = path_at(&body, index);
         let [_, Segment::Map { key }, inside @ ..] = &*path else { return Err(Problem::Other(message)) };
         if !["object", "oldObject"].contains(&key.as_str()) || !message.starts_with("invalid ") {
             return Err(Problem::Other(message));
@@ -108,6 +108,15 @@ fn mend<T: DeserializeOwned>(mut body: Vec<u8>, misfits: &mut Vec<Misfit>) -> Re
         body.splice(index..index + length, *b"null");
     }
     Err(Problem::TooManyMisfits)
+}
+
+/// The path of the value that starts at `index`: where any parser stops if that value is broken.
+///
+/// Tracking the path in each kind's own views would add a megabyte to the binary.
+fn path_at(body: &[u8], index: usize) -> Vec<Segment> {
+    let broken = [body.get(..index).unwrap_or_default(), b"?"].concat();
+    let stopped = serde_path_to_error::deserialize::<_, Digest>(&mut parser(&broken)).err();
+    stopped.iter().flat_map(|error| error.path()).cloned().collect()
 }
 
 /// The JSON value that the text starts with, fit for a message, and its length.
@@ -124,7 +133,7 @@ fn value_at(text: &[u8]) -> (String, usize) {
 }
 
 /// The path as rules write it, with the keys of maps in brackets.
-fn spell(path: &[&Segment]) -> String {
+fn spell(path: &[Segment]) -> String {
     let mut field = String::new();
     for segment in path {
         let in_map = ["ReplicaSpecs", ".labels", ".annotations", ".clusters"].iter().any(|map| field.ends_with(map));

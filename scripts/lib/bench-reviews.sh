@@ -1,0 +1,137 @@
+# shellcheck shell=bash disable=SC2154
+# Sourced by bench, with its variables set: nginx and webhooks under wrk.
+
+readonly seconds=3 connections=16
+readonly validate=/validate-kubeflow-org-v1-pytorchjob mutate=/mutate-kubeflow-org-v1-pytorchjob
+names=() pids=() urls=()
+
+# add_target NAME PID URL: a URL with no path is given each review's route.
+add_target() { names+=("$1") pids+=("$2") urls+=("$3"); }
+
+start_nginx() {
+  local port
+  port=$(free_port)
+  cat >"$work/nginx.conf" <<END
+daemon off;
+master_process off;
+pid $work/nginx.pid;
+events {}
+http {
+  access_log off;
+  $(printf '%s_temp_path .; ' client_body proxy fastcgi uwsgi scgi)
+  keepalive_requests 1000000000;
+  server {
+    listen 127.0.0.1:$port ssl;
+    ssl_protocols TLSv1.3;
+    ssl_certificate $certs/tls.crt;
+    ssl_certificate_key $certs/tls.key;
+    return 200 '{"response":{"allowed":true}}';
+  }
+}
+END
+  nginx -e stderr -p "$work" -c "$work/nginx.conf" 3>&- &
+  add_target limit $! "https://127.0.0.1:$port"
+}
+
+# A control plane with every CRD that the webhook watches, and the queue that the review names.
+start_cluster() {
+  mkfifo "$work/stop" "$work/ready"
+  "$root/scripts/plane" <"$work/stop" >"$work/ready" &
+  exec 3>"$work/stop"
+  read -r KUBECONFIG <"$work/ready" || die "there is no control plane"
+  export KUBECONFIG KUBECACHEDIR=$work/kubectl-cache
+  certs=$(dirname "$KUBECONFIG")
+  { "$hyperfed" manifests crds && "$hyperfed" manifests types; } | kubectl create -f - -f "$root/test/crds" >/dev/null
+  kubectl wait --for condition=Established crd --all >/dev/null
+  kubectl create -f "$root/docs/examples/queue.yaml" >/dev/null
+}
+
+# start_webhook NAME FLAG...
+start_webhook() {
+  local port
+  port=$(free_port)
+  "$hyperfed" admission-webhook --cert-dir "$certs" --bind-address 127.0.0.1 --secure-port "$port" \
+    --metrics-addr 127.0.0.1:0 --shutdown-delay 0s "${@:2}" 2>"$work/$port.log" 3>&- &
+  add_target "$1" $! "https://127.0.0.1:$port"
+  await "$1 to be ready" curl -skf --noproxy '*' "https://127.0.0.1:$port/readyz"
+}
+
+# prepare KIND: writes the review that wrk sends, and sets its route and what hyperfed must answer.
+prepare() {
+  route=$validate expected='"allowed": *true'
+  case $1 in
+    create) cat ;;
+    update) sed -E 's/"CREATE"/"UPDATE"/; s/"object":(.*),"oldObject":null/"object":\1,"oldObject":\1/' ;;
+    mutation) route=$mutate expected=JSONPatch && sed 's/,"runPolicy":{"suspend":true}//' ;;
+    denial) expected='exactly 1 Master' && sed 's/"Master":{"replicas":1/"Master":{"replicas":2/' ;;
+  esac <"$review" >"$work/review.json"
+  cat >"$work/post.lua" <<END
+wrk.method, wrk.body = "POST", io.open("$work/review.json"):read("*a")
+wrk.headers["Content-Type"] = "application/json"
+function done(run, latency)
+  local failed = run.errors.connect + run.errors.read + run.errors.write + run.errors.status + run.errors.timeout
+  print(run.requests, latency:percentile(50), latency:percentile(99), failed)
+end
+END
+}
+
+url_of() { if [[ ${urls[$1]} == https://*/* ]]; then echo "${urls[$1]}"; else echo "${urls[$1]}$route"; fi; }
+
+answers_as_expected() {
+  curl -skf --noproxy '*' -H 'Content-Type: application/json' --data-binary "@$work/review.json" "$(url_of "$1")" |
+    grep -q "$expected"
+}
+
+# load INDEX: one round. Sets count, p50 and p99.
+load() {
+  local errors
+  read -r count p50 p99 errors < <(wrk -t1 -c$connections -d${seconds}s -s "$work/post.lua" "$(url_of "$1")" | tail -n 1)
+  ((errors == 0)) || die "$errors requests to ${names[$1]} failed"
+}
+
+cpu_ticks() { sed 's/.*) //' "/proc/$1/stat" | awk '{ print $12 + $13 }'; }
+
+kib() { awk -v field="$2:" '$1 == field { print $2 }' "/proc/$1/status"; }
+
+# measure KIND: the first target is the limit.
+measure() {
+  local i round before rate limit medians column
+  prepare "$1"
+  for ((i = 1; i < ${#names[@]}; i++)); do await "${names[i]} to give the expected answer" answers_as_expected $i; done
+  step "$1: $rounds rounds of $seconds s for each server, on $connections connections"
+  rm -f "$work"/*.rounds
+  # Interleaved, so that a busy spell on the machine hits every server alike.
+  for ((round = 0; round < rounds; round++)); do
+    for i in "${!names[@]}"; do
+      before=$(cpu_ticks "${pids[i]}")
+      load "$i"
+      rate=$((count * $(getconf CLK_TCK) / ($(cpu_ticks "${pids[i]}") - before)))
+      ((i > 0)) || limit=$rate
+      echo "$rate $((1000 * rate / limit)) $((count / seconds)) $p50 $p99" >>"$work/$i.rounds"
+    done
+  done
+  printf '%-14s %18s %14s %14s %9s %9s %10s\n' server "reviews/CPU second" "share of limit" reviews/second p50 p99 "peak RSS"
+  for i in "${!names[@]}"; do
+    medians=$(for column in 1 2 3 4 5; do cut -d' ' -f$column "$work/$i.rounds" | median; done | xargs)
+    echo "$medians $(kib "${pids[i]}" VmHWM) ${names[i]}" | awk '{
+      printf "%-14s %18d %14.3f %14d %6.2f ms %6.2f ms %6.1f MiB\n", $7, $1, $2 / 1000, $3, $4 / 1000, $5 / 1000, $6 / 1024
+    }'
+  done
+}
+
+# Sends the first target all four kinds of review by turns, and fails if it grows once it has seen each.
+send_a_million() {
+  local total=0 kind warm='' now
+  while ((total < 1000000)); do
+    for kind in create update mutation denial; do
+      prepare $kind
+      answers_as_expected 0 || die "the answer to the $kind is wrong"
+      load 0
+      total=$((total + count))
+    done
+    now=$(kib "${pids[0]}" VmRSS)
+    warm=${warm:-$now}
+    echo "$total reviews: $now KiB"
+  done
+  ((now <= warm + 512)) || die "RSS grew from $warm KiB to $now KiB"
+}
