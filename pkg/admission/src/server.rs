@@ -16,7 +16,7 @@ use hyperfed_certs::Serving;
 use hyperfed_validation::Settings;
 use openssl::ssl::SslAcceptorBuilder;
 use rustix::process::{Resource, Rlimit, getrlimit, setrlimit};
-use socket2::{Domain, Socket, Type};
+use socket2::{Domain, Socket, TcpKeepalive, Type};
 
 use crate::{cluster::Cluster, handler::Webhook, metrics::Metrics, tls};
 
@@ -97,6 +97,8 @@ fn open(address: SocketAddr) -> io::Result<TcpListener> {
         socket.set_only_v6(false)?;
     }
     socket.set_reuse_address(true)?;
+    // Connections inherit it. No timer runs while a later request's head is arriving, and its sender may be gone.
+    socket.set_tcp_keepalive(&TcpKeepalive::new().with_time(KEEP_ALIVE))?;
     socket.bind(&address.into())?;
     socket.listen(BACKLOG)?;
     Ok(socket.into())

@@ -26,10 +26,10 @@ const ROUTE: &str = "/validate-kubeflow-org-v1-tfjob";
 const PACE: Duration = Duration::from_millis(20);
 const LARGEST: usize = 7 << 20;
 
-/// An allocation past 256 MiB aborts it. It starts with as few files as some container runtimes give.
+/// An allocation past the chart's limit of 512 MiB aborts it. It starts with as few files as some container runtimes give.
 fn capped() -> Webhook {
     let mut command = Command::new("sh");
-    command.args(["-c", r#"ulimit -d 262144 && ulimit -Sn 1024 && exec "$@""#, "-"]);
+    command.args(["-c", r#"ulimit -d 524288 && ulimit -Sn 1024 && exec "$@""#, "-"]);
     command.arg(env::var_os("HYPERFED").unwrap_or(binary().into()));
     Webhook::start_with(command, &["--standalone"])
 }
