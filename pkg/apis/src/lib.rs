@@ -11,6 +11,7 @@ mod failure;
 pub mod federated_type;
 pub mod names;
 pub mod propagated_version;
+pub mod quantity;
 pub mod scheduling;
 pub mod selector;
 pub mod type_config;

@@ -4,7 +4,6 @@ pub(crate) mod cluster;
 pub(crate) mod config;
 pub(crate) mod karmada;
 pub(crate) mod object;
-mod quantity;
 mod resource_models;
 pub(crate) mod scheduling;
 mod taints;

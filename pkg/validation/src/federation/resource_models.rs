@@ -2,7 +2,8 @@
 
 use std::fmt::{self, Display};
 
-use super::quantity::Quantity;
+use hyperfed_apis::quantity::Quantity;
+
 use crate::{
     faults::{Faults, quoted, shown},
     view::{List, Scalar, Text, view},

@@ -4,19 +4,27 @@ use serde_json::Value;
 
 /// A quantity in billionths, saturating far above anything that Kubernetes stores.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
-pub(super) struct Quantity(i128);
+pub struct Quantity(i128);
 
 impl Quantity {
-    pub(super) const ZERO: Self = Self(0);
-    pub(super) const MAX: Self = Self(i64::MAX as i128 * 1_000_000_000);
+    /// Nothing.
+    pub const ZERO: Self = Self(0);
+    /// The most that Kubernetes stores.
+    pub const MAX: Self = Self(i64::MAX as i128 * 1_000_000_000);
 
-    pub(super) fn from_json(value: &Value) -> Option<Self> {
+    /// Reads a string or a number. As in Go, `null` is zero and less than a billionth is rounded away from zero.
+    pub fn from_json(value: &Value) -> Option<Self> {
         match value {
             Value::Null => Some(Self::ZERO),
             Value::Number(number) => Self::parse(&number.to_string()),
             Value::String(text) => Self::parse(text.trim()),
             _ => None,
         }
+    }
+
+    /// The value, which is the same for every spelling.
+    pub fn billionths(self) -> i128 {
+        self.0
     }
 
     fn parse(text: &str) -> Option<Self> {
