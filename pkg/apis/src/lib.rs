@@ -17,7 +17,7 @@ pub mod selector;
 pub mod type_config;
 mod words;
 
-pub use failure::explain;
+pub use failure::{explain, if_found, unless};
 use k8s_openapi::apiextensions_apiserver::pkg::apis::apiextensions::v1::CustomResourceDefinition;
 use kube::CustomResourceExt;
 pub use words::{Scope, Switch, Word};

@@ -3,7 +3,7 @@
 use std::{collections::HashMap, convert::Infallible, pin::pin, sync::Arc, time::Duration};
 
 use futures::StreamExt;
-use hyperfed_apis::explain;
+use hyperfed_apis::{explain, if_found};
 use hyperfed_validation::{Lookup, Unanswered};
 use kube::{
     Api, Client, ResourceExt,
@@ -14,7 +14,6 @@ use parking_lot::RwLock;
 use prometheus_client::metrics::gauge::Gauge;
 use tokio::time::{sleep, timeout};
 
-use super::fetch::if_found;
 use crate::metrics::Metrics;
 
 /// Between attempts, and so the longest that a new CRD or a new right goes unnoticed.

@@ -1,11 +1,11 @@
 //! Single reads from the API server.
 
-use hyperfed_apis::{explain, names::Syntax, selector::Labels};
+use hyperfed_apis::{explain, if_found, names::Syntax, selector::Labels};
 use hyperfed_validation::{Lookup, Owner, OwnerKey, Unanswered};
 use k8s_openapi::api::core::v1::Namespace;
 use kube::{
-    Api, Client,
-    api::GetParams,
+    Api, Client, Resource,
+    api::{ApiResource, DynamicObject, GetParams, GroupVersionKind},
     core::{Request, request},
 };
 use tokio::time::{Instant, timeout_at};
@@ -28,8 +28,9 @@ pub(super) async fn owner(client: &Client, key: &OwnerKey, deadline: Instant) ->
 }
 
 fn metadata_request(key: &OwnerKey, resource: &str) -> Result<http::Request<Vec<u8>>, request::Error> {
-    let root = if key.api_version.contains('/') { "apis" } else { "api" };
-    let collection = format!("/{root}/{}/namespaces/{}/{resource}", key.api_version, key.namespace);
+    let (group, version) = key.api_version.split_once('/').unwrap_or(("", &key.api_version));
+    let served = ApiResource::from_gvk_with_plural(&GroupVersionKind::gvk(group, version, &key.kind), resource);
+    let collection = DynamicObject::url_path(&served, Some(&key.namespace));
     Request::new(collection).get_metadata(&key.name, &GetParams::default())
 }
 
@@ -55,12 +56,4 @@ async fn within<T>(deadline: Instant, what: &str, read: impl Future<Output = kub
         Err(_) => "the API server did not answer in time".to_owned(),
     };
     Err(Unanswered::Failed(format!("hyperfed cannot read {what}: {cause}")))
-}
-
-/// Only a 404 means absent.
-pub(super) fn if_found<T>(result: kube::Result<T>) -> kube::Result<Option<T>> {
-    match result {
-        Err(kube::Error::Api(status)) if status.code == 404 => Ok(None),
-        other => other.map(Some),
-    }
 }

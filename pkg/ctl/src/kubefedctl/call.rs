@@ -18,8 +18,6 @@ const POLL: Duration = Duration::from_millis(100);
 pub(super) async fn call<T>(action: &str, request: impl Future<Output = kube::Result<T>>) -> anyhow::Result<T> {
     match timeout(DEADLINE, request).await {
         Ok(Ok(value)) => Ok(value),
-        // serde quotes the value that it stumbled on, which may be a token.
-        Ok(Err(kube::Error::SerdeError(_))) => Err(anyhow!("cannot {action}: the answer is not a valid object")),
         Ok(Err(error)) => Err(anyhow!("cannot {action}: {}", explain(&error))),
         Err(_) => Err(anyhow!("cannot {action}: no answer in {DEADLINE:?}")),
     }
@@ -35,10 +33,7 @@ pub(super) async fn found<T>(
 
 /// Turns a refusal with this HTTP code into `None`.
 pub(super) async fn unless<T>(code: u16, request: impl Future<Output = kube::Result<T>>) -> kube::Result<Option<T>> {
-    match request.await {
-        Err(kube::Error::Api(status)) if status.code == code => Ok(None),
-        other => other.map(Some),
-    }
+    hyperfed_apis::unless(code, request.await)
 }
 
 /// Repeats `look` until it sees something; `None` if that takes longer than `patience`.
@@ -72,4 +67,27 @@ pub(super) fn post_params() -> PostParams {
 
 pub(super) fn patch_params() -> PatchParams {
     PatchParams::apply(FIELD_MANAGER)
+}
+
+#[cfg(test)]
+mod tests {
+    use futures::FutureExt;
+    use kube::core::Status;
+
+    use super::*;
+
+    #[test]
+    fn only_the_named_refusal_is_none() {
+        let refused =
+            |code| async move { Err::<(), _>(kube::Error::Api(Status::failure("no", "").with_code(code).boxed())) };
+        assert!(matches!(unless(404, refused(404)).now_or_never(), Some(Ok(None))));
+        assert!(matches!(unless(404, refused(403)).now_or_never(), Some(Err(_))));
+    }
+
+    #[test]
+    fn an_unreadable_answer_is_not_quoted() {
+        let error = serde_json::from_str::<u8>(r#""hunter2""#).unwrap_err();
+        assert!(error.to_string().contains("hunter2"));
+        assert_eq!(explain(&kube::Error::SerdeError(error)), "the answer is not a valid object");
+    }
 }
