@@ -29,3 +29,17 @@
 {{- end -}}
 {{- toYaml $kinds -}}
 {{- end }}
+
+{{/* Every job kind, on or off, as a sorted list of PLURAL.GROUP. */}}
+{{- define "hyperfed.jobTypes" -}}
+{{- $types := list -}}
+{{- range .Files.Get "generated/webhooks.yaml" | splitList "\n---\n" | rest -}}
+{{- range (fromYaml .).webhooks -}}
+{{- if hasPrefix "/mutate-" .clientConfig.service.path -}}
+{{- $rule := first .rules -}}
+{{- $types = append $types (printf "%s.%s" (first $rule.resources) (first $rule.apiGroups)) -}}
+{{- end -}}
+{{- end -}}
+{{- end -}}
+{{- sortAlpha $types | toYaml -}}
+{{- end }}

@@ -8,10 +8,7 @@
 {{- end }}
 {{- $types := $settings.defaultTypes }}
 {{- if $settings.federateJobs }}
-{{- $types = concat $types (list "appwrappers.workload.codeflare.dev") }}
-{{- range list "jax" "mpi" "paddle" "pytorch" "tf" "xgboost" }}
-{{- $types = append $types (printf "%sjobs.kubeflow.org" .) }}
-{{- end }}
+{{- $types = concat $types (include "hyperfed.jobTypes" . | fromYamlArray) }}
 {{- end }}
 apiVersion: apps/v1
 kind: Deployment

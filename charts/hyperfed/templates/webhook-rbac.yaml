@@ -10,12 +10,14 @@
 - {apiGroups: [apps], resources: [deployments, replicasets, statefulsets], verbs: [get]}
 - {apiGroups: [batch], resources: [jobs], verbs: [get]}
 - {apiGroups: [jobset.x-k8s.io], resources: [jobsets], verbs: [get]}
-- {apiGroups: [kubeflow.org], resources: [jaxjobs, mpijobs, paddlejobs, pytorchjobs, tfjobs, xgboostjobs], verbs: [get]}
 - {apiGroups: [leaderworkerset.x-k8s.io], resources: [leaderworkersets], verbs: [get]}
 - {apiGroups: [ray.io], resources: [rayclusters, rayjobs, rayservices], verbs: [get]}
 - {apiGroups: [sparkoperator.k8s.io], resources: [sparkapplications], verbs: [get]}
 - {apiGroups: [trainer.kubeflow.org], resources: [trainjobs], verbs: [get]}
-- {apiGroups: [workload.codeflare.dev], resources: [appwrappers], verbs: [get]}
+{{- range include "hyperfed.jobTypes" . | fromYamlArray }}
+{{- $parts := splitn "." 2 . }}
+- {apiGroups: [{{ $parts._1 }}], resources: [{{ $parts._0 }}], verbs: [get]}
+{{- end }}
 {{- range .Values.webhook.externalFrameworks }}
 {{- $parts := splitn "." 3 . }}
 {{- $plural := regexReplaceAll "(s|x|ch|sh)$" (regexReplaceAll "([^aeiou])y$" (lower $parts._0) "${1}ie") "${1}e" }}

@@ -1,6 +1,6 @@
 //! Where each job kind has the fields that Kueue and a member's webhooks write too.
 
-use hyperfed_apis::type_config::ApiResource;
+use hyperfed_apis::{federated_type::replica_map, type_config::ApiResource};
 use serde_json::Value;
 
 /// On a Job that Kueue may start with fewer pods than it asks for.
@@ -63,14 +63,8 @@ impl Layout {
     pub(crate) fn of(target: &ApiResource) -> Option<Self> {
         Some(match (&*target.group, &*target.kind) {
             ("batch", "Job") => Self::Batch,
-            ("kubeflow.org", "PyTorchJob") => Self::Kubeflow("pytorchReplicaSpecs"),
-            ("kubeflow.org", "TFJob") => Self::Kubeflow("tfReplicaSpecs"),
-            ("kubeflow.org", "XGBoostJob") => Self::Kubeflow("xgbReplicaSpecs"),
-            ("kubeflow.org", "PaddleJob") => Self::Kubeflow("paddleReplicaSpecs"),
-            ("kubeflow.org", "JAXJob") => Self::Kubeflow("jaxReplicaSpecs"),
-            ("kubeflow.org", "MPIJob") => Self::Kubeflow("mpiReplicaSpecs"),
             ("workload.codeflare.dev", "AppWrapper") => Self::AppWrapper,
-            _ => return None,
+            _ => Self::Kubeflow(replica_map(target)?),
         })
     }
 
