@@ -52,6 +52,11 @@ impl Syntax {
     }
 }
 
+/// Splits an `apiVersion`. The core group's name is empty.
+pub fn group_and_version(api_version: &str) -> (&str, &str) {
+    api_version.split_once('/').unwrap_or(("", api_version))
+}
+
 fn is_dns_part(part: &[u8]) -> bool {
     is_word(part, |byte| byte.is_ascii_lowercase() || byte.is_ascii_digit(), b"-")
 }

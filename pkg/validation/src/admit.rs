@@ -1,5 +1,6 @@
 //! The webhook's verdict on an object that did not come in a review.
 
+use hyperfed_apis::names::group_and_version;
 use serde_json::Value;
 
 use crate::{EmptyCluster, Facts, Kind, Refusal, Review, Settings, Stage, Verdict};
@@ -49,7 +50,7 @@ impl Creation<'_> {
     }
 
     pub(crate) fn review(&self, object: &str) -> Result<Review, Refusal> {
-        let (group, version) = self.api_version.split_once('/').unwrap_or(("", self.api_version));
+        let (group, version) = group_and_version(self.api_version);
         let mut body = Vec::with_capacity(object.len() + 256);
         for (lead, text) in [
             (r#"{"apiVersion":"admission.k8s.io/v1","kind":"AdmissionReview","request":{"kind":{"group":"#, group),

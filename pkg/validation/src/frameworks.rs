@@ -2,7 +2,7 @@
 
 use std::str::FromStr;
 
-use hyperfed_apis::names::Syntax;
+use hyperfed_apis::names::{Syntax, group_and_version};
 
 use crate::KINDS;
 
@@ -63,8 +63,7 @@ impl Framework {
 
     /// The group and plural of each kind that the owner walk may read, apart from external frameworks.
     pub fn owner_resources() -> impl Iterator<Item = (&'static str, &'static str)> {
-        let group = |each: Self| each.api_version.split_once('/').map_or("", |(group, _)| group);
-        Self::all().chain([REPLICA_SET]).map(move |each| (group(each), each.resource))
+        Self::all().chain([REPLICA_SET]).map(|each| (group_and_version(each.api_version).0, each.resource))
     }
 
     /// Whether enabling this framework makes Kueue manage the kind. Those that it runs pod by pod bring Pod along.

@@ -1,5 +1,7 @@
 //! The table of kinds. Routes and webhook configurations derive from it, so a rule cannot go unregistered.
 
+use hyperfed_apis::names::group_and_version;
+
 use crate::{
     NotAReview, Operation, Review,
     federation::{cluster, config, karmada, object, scheduling, type_config},
@@ -143,9 +145,9 @@ impl Kind {
 
     /// The entry that judges an object; `None` if there is none.
     pub fn of(api_version: &str, kind: &str) -> Option<&'static Self> {
-        let group = api_version.split_once('/').map(|(group, _)| group);
+        let group = group_and_version(api_version).0;
         KINDS.iter().find(|each| match each.is_wildcard() {
-            true => group == Some(each.group()),
+            true => group == each.group(),
             false => (each.kind, each.api_version) == (kind, api_version),
         })
     }
@@ -162,12 +164,12 @@ impl Kind {
 
     /// The API group.
     pub fn group(&self) -> &'static str {
-        self.api_version.split_once('/').map_or("", |(group, _)| group)
+        group_and_version(self.api_version).0
     }
 
     /// The version, without the group.
     pub fn version(&self) -> &'static str {
-        self.api_version.split_once('/').map_or(self.api_version, |(_, version)| version)
+        group_and_version(self.api_version).1
     }
 
     /// The kind's routes: the mutating one if it has defaults, then the validating one.

@@ -1,6 +1,10 @@
 //! Single reads from the API server.
 
-use hyperfed_apis::{explain, if_found, names::Syntax, selector::Labels};
+use hyperfed_apis::{
+    explain, if_found,
+    names::{Syntax, group_and_version},
+    selector::Labels,
+};
 use hyperfed_validation::{Lookup, Owner, OwnerKey, Unanswered};
 use k8s_openapi::api::core::v1::Namespace;
 use kube::{
@@ -28,7 +32,7 @@ pub(super) async fn owner(client: &Client, key: &OwnerKey, deadline: Instant) ->
 }
 
 fn metadata_request(key: &OwnerKey, resource: &str) -> Result<http::Request<Vec<u8>>, request::Error> {
-    let (group, version) = key.api_version.split_once('/').unwrap_or(("", &key.api_version));
+    let (group, version) = group_and_version(&key.api_version);
     let served = ApiResource::from_gvk_with_plural(&GroupVersionKind::gvk(group, version, &key.kind), resource);
     let collection = DynamicObject::url_path(&served, Some(&key.namespace));
     Request::new(collection).get_metadata(&key.name, &GetParams::default())

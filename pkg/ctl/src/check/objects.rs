@@ -1,5 +1,6 @@
 //! The objects in a document, as an API server would have them.
 
+use hyperfed_apis::names::group_and_version;
 use serde::Serialize;
 
 use super::{
@@ -40,7 +41,7 @@ impl Identity {
     }
 
     pub(super) fn group(&self) -> &str {
-        self.api_version.split_once('/').map_or("", |(group, _)| group)
+        group_and_version(&self.api_version).0
     }
 }
 

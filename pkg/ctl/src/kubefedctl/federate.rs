@@ -6,6 +6,7 @@ use anyhow::{Context, ensure};
 use hyperfed_apis::{
     Scope,
     federated_type::{self, DEFAULT_GROUP, DEFAULT_VERSION, qualified_name},
+    names::group_and_version,
     type_config::ApiResource,
 };
 use kube::{ResourceExt, api::DynamicObject};
@@ -47,7 +48,7 @@ pub fn convert(path: &Path) -> anyhow::Result<String> {
         let is_kind = types.kind.starts_with(|c: char| c.is_ascii_uppercase())
             && types.kind.chars().all(|c| c.is_ascii_alphanumeric());
         ensure!(is_kind, "object {number} has the kind {:?}; a kind reads like ConfigMap", types.kind);
-        let (group, version) = types.api_version.split_once('/').unwrap_or(("", &types.api_version));
+        let (group, version) = group_and_version(&types.api_version);
         // Only a cluster knows the plural and the scope, and neither shows in the result.
         let (group, version, plural_name) = (group.to_owned(), version.to_owned(), String::new());
         let target = ApiResource { group, version, kind: types.kind, plural_name, scope: Scope::Namespaced };
