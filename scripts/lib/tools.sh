@@ -14,6 +14,7 @@ step() { printf '\n==> %s\n' "$*" >&2; }
 # The pinned conda-forge package that holds a program.
 package_of() {
   case $1 in
+    cargo-deny) echo cargo-deny=0.19.0 ;;
     etcd) echo etcd=3.4.16 ;;
     kube-apiserver | kube-controller-manager) echo kubernetes-server=1.34.3 ;;
     helm) [[ ${HELM_MAJOR:-4} == 3 ]] && echo kubernetes-helm=3.19.0 || echo kubernetes-helm=4.2.0 ;;
