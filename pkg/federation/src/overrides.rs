@@ -6,6 +6,8 @@ use serde::{Deserialize, Serialize};
 use serde_json::Value;
 
 const FORBIDDEN_PATHS: [&str; 4] = ["/metadata/name", "/metadata/namespace", "/metadata/generateName", "/kind"];
+/// Each override can build on the last, so without a limit a copy could be nested until the stack overflows.
+const MAX_PATH_DEPTH: usize = 120;
 
 // Both serialise as KubeFed's structs do, since its hash of them must be matched.
 /// One entry of `spec.overrides`.
@@ -123,6 +125,9 @@ impl Override {
     }
 
     pub(crate) fn apply(&self, object: &mut Value) -> Result<(), &'static str> {
+        if self.path.matches('/').nth(MAX_PATH_DEPTH).is_some() {
+            return Err("a path may have at most 120 parts");
+        }
         let mut tokens = self.path.strip_prefix('/').ok_or("a path starts with /")?.split('/').map(unescape);
         let last = tokens.next_back().unwrap_or_default();
         let parent = tokens.try_fold(object, |value, token| match value {

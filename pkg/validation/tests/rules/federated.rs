@@ -142,3 +142,15 @@ fn the_hub_objects_to_exactly_the_overrides_that_stop_the_controller() {
     }
     assert!(outcomes.iter().all(|count| *count > 300), "{outcomes:?}");
 }
+
+#[test]
+fn overrides_cannot_nest_a_copy_without_end() {
+    let nested = (0..60).fold(json!(1), |inner, _| json!({"": inner}));
+    let stacked = |count: usize| {
+        let steps: Value = (1..=count).map(|n| json!({"path": "/".repeat(60 * n - 59), "value": nested})).collect();
+        causes(&judge(&job(overriding("oslo", steps)), json!({"kind": {"kind": "FederatedService"}}), &Hub))
+    };
+    assert_eq!(stacked(2), [""; 0]);
+    assert_eq!(stacked(3), ["Invalid spec.overrides[0].clusterOverrides[2]"]);
+    assert!(!stacked(300).is_empty());
+}
