@@ -89,6 +89,12 @@ impl Cache {
         self.objects.get(key)?.unpack()
     }
 
+    /// The keys of one namespace, or with `None` of all.
+    pub(crate) fn keys_in(&self, namespace: Option<&str>) -> impl Iterator<Item = &Key> {
+        let from = self.objects.range((namespace.unwrap_or_default().to_owned(), String::new())..).map(|(key, _)| key);
+        from.take_while(move |key| namespace.is_none_or(|namespace| key.0 == namespace))
+    }
+
     /// `None` unless the cache can be believed.
     pub(crate) fn synced(&self) -> Option<&BTreeMap<Key, Packed>> {
         (self.health == Health::Synced).then_some(&self.objects)

@@ -1,6 +1,7 @@
 //! The members: FederatedClusters and KubeFedClusters as one list, each with a probe of its own.
 
 mod connect;
+mod fence;
 mod health;
 mod probe;
 
@@ -100,13 +101,18 @@ pub(crate) async fn run(hub: Arc<Hub>, members: watch::Sender<Members>) {
     let mut registry = Registry { hub, resources, caches: Default::default(), watched: BTreeMap::new(), reporter };
     // Names wait here until both kinds are listed.
     let mut stale = BTreeSet::new();
+    // One kind may be missing. With both missing, nothing says that there are no members.
+    let mut any_served = false;
     loop {
         let mut changed = members.borrow().is_none();
         tokio::select! {
-            Some((index, change)) = streams.next() => stale.extend(registry.apply(index, change)),
+            Some((index, change)) = streams.next() => {
+                any_served |= matches!(change, Change::Listed(_));
+                stale.extend(registry.apply(index, change));
+            }
             Some((id, report)) = reports.recv() => changed |= registry.note(&id, report),
         }
-        if registry.caches.iter().any(|cache| cache.synced().is_none()) {
+        if !any_served || registry.caches.iter().any(|cache| cache.synced().is_none()) {
             continue;
         }
         std::mem::take(&mut stale).iter().for_each(|name| changed |= registry.refresh(name));
@@ -127,6 +133,9 @@ impl Registry {
                 if (failure.code() == Some(404) || (index == 0 && failure.code() == Some(403)))
                     && cache.objects.is_empty() =>
             {
+                if cache.synced().is_none() {
+                    log::info!("a kind of member cluster counts as empty: {failure}");
+                }
                 cache.apply(Change::Listed(BTreeMap::new()))
             }
             // What was last known of the members stays in force.

@@ -13,6 +13,8 @@ use tokio::{
     time::{Instant, sleep, sleep_until, timeout},
 };
 
+use crate::startup;
+
 const DEADLINE: Duration = Duration::from_secs(30);
 const THROTTLED_ATTEMPTS: u32 = 4;
 
@@ -25,8 +27,9 @@ impl Mandate {
         *self.0.lock() = until;
     }
 
-    fn holds(&self) -> bool {
-        self.0.lock().is_some_and(|until| Instant::now() < until)
+    pub(crate) fn check(&self) -> Result<(), Failure> {
+        let holds = self.0.lock().is_some_and(|until| Instant::now() < until);
+        if holds { Ok(()) } else { Err(Failure::Other("this process is not the leader".to_owned())) }
     }
 }
 
@@ -40,6 +43,11 @@ pub(crate) enum Failure {
 impl Failure {
     pub(crate) fn code(&self) -> Option<u16> {
         if let Self::Refused { code, .. } = self { Some(*code) } else { None }
+    }
+
+    /// Whether it says that the resource is not served, or not to us.
+    pub(crate) fn is_denial(&self) -> bool {
+        matches!(self.code(), Some(403 | 404))
     }
 }
 
@@ -140,32 +148,41 @@ impl Gate {
     }
 
     async fn exchange(&self, method: Method, path: &str, body: &Value) -> Result<String, Failure> {
-        let mut attempt = 1;
+        let (mut attempt, mut has_started) = (1, false);
         loop {
-            if let Some(pace) = &self.pace {
-                pace.wait().await;
-            }
-            if method != Method::GET && self.mandate.as_ref().is_some_and(|mandate| !mandate.holds()) {
-                return Err(Failure::Other("this process is not the leader".to_owned()));
-            }
-            let media_type = if method == Method::PATCH { "application/merge-patch+json" } else { "application/json" };
-            let request = http::Request::builder().method(&method).uri(path).header(header::CONTENT_TYPE, media_type);
-            let request = request.header(header::USER_AGENT, concat!("hyperfed/", env!("CARGO_PKG_VERSION")));
-            let body = if body.is_null() { Vec::new() } else { body.to_string().into_bytes() };
-            let request = request.body(body).map_err(|error| Failure::Other(error.to_string()))?;
-            let result = timeout(DEADLINE, self.client.request_text(request)).await;
-            if method != Method::GET {
-                *self.last_use.lock() = Instant::now();
-            }
-            match result.map_err(|_| Failure::TimedOut)? {
+            match self.send(&method, path, body).await? {
                 Err(kube::Error::Api(status)) if status.code == 429 && attempt < THROTTLED_ATTEMPTS => {
                     let asked = status.details.as_ref().map_or(0, |details| details.retry_after_seconds);
                     sleep(Duration::from_secs(asked.clamp(attempt, 10).into())).await;
                     attempt += 1;
                 }
+                Err(kube::Error::Api(status)) if !has_started && startup::may_explain(&status) => {
+                    startup::await_end(&self.client).await?;
+                    has_started = true;
+                }
                 result => return result.map_err(|error| Failure::from(&error)),
             }
         }
+    }
+
+    async fn send(&self, method: &Method, path: &str, body: &Value) -> Result<kube::Result<String>, Failure> {
+        if let Some(pace) = &self.pace {
+            pace.wait().await;
+        }
+        let is_write = method != Method::GET;
+        if is_write && let Some(mandate) = &self.mandate {
+            mandate.check()?;
+        }
+        let media_type = if method == Method::PATCH { "application/merge-patch+json" } else { "application/json" };
+        let request = http::Request::builder().method(method).uri(path).header(header::CONTENT_TYPE, media_type);
+        let request = request.header(header::USER_AGENT, concat!("hyperfed/", env!("CARGO_PKG_VERSION")));
+        let body = if body.is_null() { Vec::new() } else { body.to_string().into_bytes() };
+        let request = request.body(body).map_err(|error| Failure::Other(error.to_string()))?;
+        let result = timeout(DEADLINE, self.client.request_text(request)).await;
+        if is_write {
+            *self.last_use.lock() = Instant::now();
+        }
+        result.map_err(|_| Failure::TimedOut)
     }
 }
 

@@ -18,6 +18,7 @@ mod metrics;
 mod namespaces;
 mod resource;
 mod scheduling;
+mod startup;
 mod sync;
 mod types;
 mod watch;

@@ -63,12 +63,16 @@ impl Namespaces {
                 (Change::Deleted(object), Some(all)) => {
                     entry(object).and_then(|(name, _)| all.remove(&name).map(|_| Some(name)))
                 }
-                _ => {
+                (Change::Failed(failure), _) => {
+                    log::warn!("cannot list the FederatedNamespaces: {failure}");
                     *placements = None;
                     None
                 }
+                (_, None) => None,
             };
-            changed.map(|name| self.changed.send(name));
+            if let Some(name) = changed {
+                _ = self.changed.send(name);
+            }
         }
     }
 }

@@ -4,9 +4,11 @@
 //! result comes back as one more event. So a slow member holds up only its own lane of each object.
 
 mod advance;
+mod hub_write;
 mod lane;
 mod pass;
 mod request;
+mod strays;
 
 use std::{
     collections::{BTreeMap, BTreeSet},
@@ -14,12 +16,9 @@ use std::{
     sync::Arc,
 };
 
-use futures::{StreamExt, channel::mpsc::UnboundedSender};
+use futures::{FutureExt, StreamExt, channel::mpsc::UnboundedSender};
 use hyperfed_federation::{jobs, marks};
-use kube::{
-    ResourceExt,
-    runtime::scheduler::{ScheduleRequest, scheduler},
-};
+use kube::runtime::scheduler::{ScheduleRequest, scheduler};
 use lane::Lane;
 use request::{Outcome, Request};
 use tokio::{sync::mpsc, task::JoinSet, time::Instant};
@@ -27,11 +26,15 @@ use tokio::{sync::mpsc, task::JoinSet, time::Instant};
 use crate::{
     cache::{Cache, Health},
     clusters::{Members, Reach},
-    gate::{Failure, Gate, backoff},
+    gate::{Failure, Gate},
     resource::{Key, Resource, key_of},
     types::Context,
     watch::{Change, Object, changes},
 };
+
+/// Events that are taken in before their passes are made. An object gets one from each member, and a pass looks at
+/// every member, so a pass for each would cost the square of their number.
+const EVENTS_AT_ONCE: usize = 1024;
 
 /// The managed copies in one ready member.
 struct Feed {
@@ -60,6 +63,13 @@ enum Done {
     Member { key: Key, cluster: String, gate: Arc<Gate>, request: Box<Request>, outcome: Outcome },
 }
 
+/// The objects that are due for a pass.
+#[derive(Default)]
+struct Stale {
+    all: bool,
+    keys: BTreeSet<Key>,
+}
+
 struct Sync {
     context: Context,
     federated: Resource,
@@ -68,6 +78,7 @@ struct Sync {
     hub_cache: Cache,
     feeds: BTreeMap<String, Feed>,
     entries: BTreeMap<Key, Entry>,
+    stale: Stale,
     requests: JoinSet<Done>,
     timers: UnboundedSender<ScheduleRequest<Key>>,
 }
@@ -94,24 +105,29 @@ pub(crate) async fn run(context: Context, edited: mpsc::UnboundedSender<Key>) {
         hub_cache: Cache::default(),
         feeds: BTreeMap::new(),
         entries: BTreeMap::new(),
+        stale: Stale::default(),
         requests: JoinSet::new(),
         timers,
     };
     loop {
-        let keys = tokio::select! {
-            Some(change) = hub_changes.next() => {
-                if let Change::Applied(object) = &change && is_unobserved(object) {
-                    _ = edited.send(key_of(object));
+        for taken in 0..EVENTS_AT_ONCE {
+            let event = async {
+                tokio::select! {
+                    Some(change) = hub_changes.next() => sync.hub_changed(change, &edited),
+                    Some(event) = feed_events.recv() => sync.member_changed(event),
+                    Some(Ok(done)) = sync.requests.join_next() => sync.finished(done),
+                    Some(key) = due.next() => _ = sync.stale.keys.insert(key),
+                    Ok(()) = members.changed() => sync.members_changed(members.borrow_and_update().clone(), &feed_sender),
+                    name = namespaces.recv(), if sync.target.namespaced => sync.namespace_changed(name.ok().flatten()),
                 }
-                sync.hub_changed(change)
+            };
+            if taken == 0 {
+                event.await;
+            } else if tokio::task::unconstrained(event).now_or_never().is_none() {
+                break;
             }
-            Some(event) = feed_events.recv() => sync.member_changed(event),
-            Some(Ok(done)) = sync.requests.join_next() => vec![sync.finished(done)],
-            Some(key) = due.next() => vec![key],
-            Ok(()) = members.changed() => sync.members_changed(members.borrow_and_update().clone(), &feed_sender),
-            name = namespaces.recv(), if sync.target.namespaced => sync.keys_in(name.ok().flatten()),
-        };
-        for key in BTreeSet::from_iter(keys) {
+        }
+        for key in sync.take_stale() {
             sync.pass(&key);
             // A pass over everything must not keep the lock from being renewed.
             tokio::task::consume_budget().await;
@@ -134,120 +150,96 @@ impl Sync {
         (if self.target.namespaced { namespace.clone() } else { String::new() }, name.clone())
     }
 
-    /// The federated objects of one namespace, or those and the strays of all.
-    fn keys_in(&self, namespace: Option<String>) -> Vec<Key> {
-        let Some(namespace) = namespace else {
-            let copies =
-                self.feeds.values().flat_map(|feed| feed.cache.objects.keys()).map(|key| self.hub_key(key.clone()));
-            return self.hub_cache.objects.keys().cloned().chain(copies).collect();
-        };
-        let from = self.hub_cache.objects.range((namespace.clone(), String::new())..).map(|(key, _)| key);
-        from.take_while(|key| key.0 == namespace).cloned().collect()
+    fn take_stale(&mut self) -> BTreeSet<Key> {
+        let Stale { all, mut keys } = std::mem::take(&mut self.stale);
+        if all {
+            // The copies too, for those that no federated object claims.
+            let copies = self.feeds.values().flat_map(|feed| feed.cache.objects.keys());
+            keys.extend(self.hub_cache.objects.keys().cloned().chain(copies.map(|key| self.hub_key(key.clone()))));
+        }
+        keys
     }
 
-    fn hub_changed(&mut self, change: Change) -> Vec<Key> {
+    /// `None` for any.
+    fn namespace_changed(&mut self, namespace: Option<String>) {
+        self.stale.keys.extend(self.hub_cache.keys_in(namespace.as_deref()).cloned());
+    }
+
+    fn hub_changed(&mut self, change: Change, edited: &mpsc::UnboundedSender<Key>) {
         let was = self.hub_cache.health.clone();
-        if let Change::Deleted(object) = &change {
-            self.context.hub.versions.forget(object);
+        match &change {
+            Change::Applied(object) if is_unobserved(object) => _ = edited.send(key_of(object)),
+            Change::Deleted(object) => self.context.hub.versions.forget(object),
+            Change::Listed(_) => self.stale.all = true,
+            _ => {}
         }
-        let listed = matches!(change, Change::Listed(_));
-        let keys = self.hub_cache.apply(change);
+        self.stale.keys.extend(self.hub_cache.apply(change));
         if let Health::Failed(failure) = &self.hub_cache.health
             && was != self.hub_cache.health
         {
             log::warn!(kind = self.federated.kind.as_str(); "cannot list a federated type: {failure}");
         }
-        if listed { [keys, self.keys_in(None)].concat() } else { keys }
     }
 
-    fn member_changed(&mut self, (cluster, gate, change): FeedEvent) -> Vec<Key> {
+    fn member_changed(&mut self, (cluster, gate, change): FeedEvent) {
         if let Change::Deleted(copy) = &change
             && let Some(entry) = self.entries.get_mut(&self.hub_key(key_of(copy)))
         {
             entry.lanes.entry(cluster.clone()).or_default().left_finished = Some(jobs::is_finished(copy));
         }
         let Some(feed) = self.feeds.get_mut(&cluster).filter(|feed| Arc::ptr_eq(&feed.gate, &gate)) else {
-            return Vec::new();
+            return;
         };
         let was = feed.cache.health.clone();
         let keys = feed.cache.apply(change);
-        if was != feed.cache.health {
-            return self.keys_in(None);
+        self.stale.all |= was != feed.cache.health;
+        for key in keys {
+            self.stale.keys.insert(self.hub_key(key));
         }
-        keys.into_iter().map(|key| self.hub_key(key)).collect()
     }
 
-    fn members_changed(&mut self, members: Members, events: &mpsc::Sender<FeedEvent>) -> Vec<Key> {
+    fn members_changed(&mut self, members: Members, events: &mpsc::Sender<FeedEvent>) {
         let mut before = std::mem::take(&mut self.feeds);
         for (name, member) in members.iter().flat_map(|all| all.iter()) {
             let Reach::Ready(gate) = &member.reach else { continue };
             let kept = before.remove(name).filter(|feed| Arc::ptr_eq(&feed.gate, gate));
-            let feed = kept.unwrap_or_else(|| {
-                let copies = changes(
-                    self.target.api(&gate.client, self.context.hub.scope()),
-                    &format!("{}=true", marks::MANAGED),
-                );
-                let (mut task, events, tag) = (JoinSet::new(), events.clone(), (name.clone(), gate.clone()));
-                task.spawn(copies.for_each(move |change| {
-                    let (events, (name, gate)) = (events.clone(), tag.clone());
-                    async move { _ = events.send((name, gate, change)).await }
-                }));
-                self.entries
-                    .values_mut()
-                    .filter_map(|entry| entry.lanes.get_mut(name))
-                    .for_each(|lane| lane.reconnected());
-                Feed { gate: gate.clone(), cache: Cache::default(), _task: task }
-            });
+            let feed = kept.unwrap_or_else(|| self.start_feed(name, gate, events.clone()));
             self.feeds.insert(name.clone(), feed);
         }
-        self.members = members;
-        self.keys_in(None)
+        (self.members, self.stale.all) = (members, true);
     }
 
-    fn finished(&mut self, done: Done) -> Key {
-        match done {
+    fn start_feed(&mut self, cluster: &str, gate: &Arc<Gate>, events: mpsc::Sender<FeedEvent>) -> Feed {
+        for lane in self.entries.values_mut().filter_map(|entry| entry.lanes.get_mut(cluster)) {
+            lane.reconnected();
+        }
+        let api = self.target.api(&gate.client, self.context.hub.scope());
+        let mut copies = changes(api, &format!("{}=true", marks::MANAGED));
+        let (mut task, cluster, source) = (JoinSet::new(), cluster.to_owned(), gate.clone());
+        task.spawn(async move {
+            while let Some(change) = copies.next().await {
+                _ = events.send((cluster.clone(), source.clone(), change)).await;
+            }
+        });
+        Feed { gate: gate.clone(), cache: Cache::default(), _task: task }
+    }
+
+    fn finished(&mut self, done: Done) {
+        let key = match done {
             Done::Hub(key, result) => {
-                let entry = self.entries.entry(key.clone()).or_default();
-                entry.writing_hub = false;
-                match result {
-                    Ok(object) => {
-                        entry.hub_failures = 0;
-                        entry
-                            .status_written
-                            .iter_mut()
-                            .for_each(|(_, version)| version.clone_from(&object.metadata.resource_version));
-                        // Without finalizers it is gone, and the answer is its last state.
-                        if object.metadata.deletion_timestamp.is_none() {
-                            self.hub_cache.offer(object);
-                        } else {
-                            entry.hub_pause = Some(Instant::now() + backoff(1));
-                        }
-                    }
-                    Err(failure) => {
-                        if !matches!(failure.code(), Some(404 | 409)) {
-                            let unheld =
-                                |object: &&Object| !object.finalizers().iter().any(|each| each == marks::FINALIZER);
-                            if let Some(object) = self.hub_cache.get(&key).as_ref().filter(unheld) {
-                                self.context.hub.events.warn(
-                                    &self.federated,
-                                    object,
-                                    "EnsureFinalizerError",
-                                    failure.to_string(),
-                                );
-                            }
-                            log::warn!(kind = self.federated.kind.as_str(), namespace = key.0.as_str(), name = key.1.as_str(); "cannot write to the hub: {failure}");
-                        }
-                        entry.hub_pause = Some(Instant::now() + backoff(entry.hub_failures));
-                        (entry.hub_failures, entry.status_written) = (entry.hub_failures + 1, None);
-                    }
-                }
+                self.hub_answered(&key, result);
                 key
             }
             Done::Member { key, cluster, gate, request, outcome } => {
                 self.member_answered(&key, &cluster, &gate, *request, outcome);
                 key
             }
-        }
+        };
+        self.stale.keys.insert(key);
+    }
+
+    fn warn(&self, object: &Object, reason: &str, message: impl Into<String>) {
+        self.context.hub.events.warn(&self.federated, object, reason, message.into());
     }
 
     fn wake(&self, key: &Key, run_at: Instant) {

@@ -15,6 +15,7 @@ use crate::{
     cache::Packed,
     gate::{Failure, backoff},
     resource::{Key, key_of},
+    startup,
 };
 
 const PAGE_SIZE: u32 = 50;
@@ -43,45 +44,89 @@ pub(crate) fn slim(mut object: DynamicObject) -> Object {
 pub(crate) fn changes(api: Api<DynamicObject>, labels: &str) -> BoxStream<'static, Change> {
     let mut config = watcher::Config::default().page_size(PAGE_SIZE);
     config.label_selector = (!labels.is_empty()).then(|| labels.to_owned());
-    let start = move || watcher::watcher(api.clone(), config.clone()).boxed();
-    let state = (start(), start, 0, None::<Instant>);
-    let stream = futures::stream::unfold(state, async |(mut events, start, mut failures, mut listed)| {
+    let events = watcher::watcher(api.clone(), config.clone()).boxed();
+    let watch = Watch { api, config, events, failures: 0, pause: None, listed_at: None, denial: None };
+    futures::stream::unfold(watch, async |mut watch| Some((watch.next().await, watch))).boxed()
+}
+
+struct Watch {
+    api: Api<DynamicObject>,
+    config: watcher::Config,
+    events: BoxStream<'static, watcher::Result<Event<DynamicObject>>>,
+    /// In a row. A list alone does not end them, so a server that refuses only the watch is asked ever less often.
+    failures: u32,
+    /// Before the next list.
+    pause: Option<Duration>,
+    listed_at: Option<Instant>,
+    /// The status code of the last list, if that was a denial.
+    denial: Option<u16>,
+}
+
+impl Watch {
+    async fn next(&mut self) -> Change {
+        let mut change = self.follow().await;
+        if matches!(&change, Change::Failed(failure) if failure.is_denial() && failure.code() != self.denial) {
+            change = self.ask_again().await;
+        }
+        match &change {
+            Change::Failed(failure) => {
+                self.denial = failure.code().filter(|_| failure.is_denial());
+                self.back_off();
+            }
+            Change::Listed(_) => (self.listed_at, self.denial) = (Some(Instant::now()), None),
+            Change::Applied(_) | Change::Deleted(_) => {}
+        }
+        change
+    }
+
+    async fn ask_again(&mut self) -> Change {
+        if let Err(failure) = startup::await_end(&self.api.clone().into_client()).await {
+            return Change::Failed(failure);
+        }
+        self.restart();
+        self.follow().await
+    }
+
+    async fn follow(&mut self) -> Change {
         let mut listing = None;
-        let change = loop {
-            if failures > 0 && listing.is_none() && listed.is_none() {
-                sleep(backoff(failures).min(MAX_PAUSE)).await;
+        loop {
+            if let Some(pause) = self.pause.take() {
+                sleep(pause).await;
             }
             let deadline = if listing.is_some() { PAGE_DEADLINE } else { Duration::MAX };
-            let Ok(Some(event)) = timeout(deadline, events.next()).await else {
-                break Change::Failed(Failure::TimedOut);
+            let Ok(Some(event)) = timeout(deadline, self.events.next()).await else {
+                return Change::Failed(Failure::TimedOut);
             };
             match event {
                 Ok(Event::Init) => listing = Some(BTreeMap::new()),
                 Ok(Event::InitApply(object)) => {
-                    _ = listing.get_or_insert_default().insert(key_of(&object), Packed::new(&slim(object)))
+                    listing.get_or_insert_default().insert(key_of(&object), Packed::new(&slim(object)));
                 }
-                Ok(Event::InitDone) => break Change::Listed(listing.unwrap_or_default()),
-                Ok(Event::Apply(object)) => break Change::Applied(slim(object)),
-                Ok(Event::Delete(object)) => break Change::Deleted(slim(object)),
-                Err(Error::InitialListFailed(error)) => break Change::Failed(Failure::from(&error)),
+                Ok(Event::InitDone) => return Change::Listed(listing.unwrap_or_default()),
+                Ok(Event::Apply(object)) => return Change::Applied(slim(object)),
+                Ok(Event::Delete(object)) => return Change::Deleted(slim(object)),
+                Err(Error::InitialListFailed(error)) => return Change::Failed(Failure::from(&error)),
                 // The watcher resumes, or lists again, by itself.
                 Err(Error::WatchError(status)) if status.code == 410 => {}
                 Err(Error::WatchFailed(error)) if !matches!(error, kube::Error::Api(_)) => sleep(backoff(1)).await,
                 Err(error) => {
                     // A new list says whether the cause lasts, and for how long.
                     log::debug!(cause = explain(&error).as_str(); "a watch broke");
-                    let lasted = listed.take().is_some_and(|since| since.elapsed() > MAX_PAUSE);
-                    (events, listing, failures) = (start(), None, if lasted { 1 } else { failures + 1 });
+                    listing = None;
+                    self.back_off();
                 }
             }
-        };
-        match change {
-            Change::Failed(_) => (events, failures, listed) = (start(), failures + 1, None),
-            // A server that allows the list and refuses the watch is asked ever less often.
-            Change::Listed(_) => listed = Some(Instant::now()),
-            _ => {}
         }
-        Some((change, (events, start, failures, listed)))
-    });
-    stream.boxed()
+    }
+
+    fn back_off(&mut self) {
+        let lasted = self.listed_at.take().is_some_and(|since| since.elapsed() > MAX_PAUSE);
+        self.failures = if lasted { 1 } else { self.failures.saturating_add(1) };
+        self.pause = Some(backoff(self.failures).min(MAX_PAUSE));
+        self.restart();
+    }
+
+    fn restart(&mut self) {
+        self.events = watcher::watcher(self.api.clone(), self.config.clone()).boxed();
+    }
 }

@@ -1,11 +1,18 @@
 //! A federated object of any type.
 
+use std::sync::OnceLock;
+
 use hyperfed_apis::type_config::ApiResource;
 use kube::{ResourceExt, core::DynamicObject};
 use serde::Deserialize;
 use serde_json::Value;
 
-use crate::{marks, overrides::ClusterOverrides, placement::Placement, versions::Hashes};
+use crate::{
+    marks,
+    overrides::{self, ClusterOverrides},
+    placement::Placement,
+    versions::Hashes,
+};
 
 /// A federated object, with its spec read.
 pub struct Federated<'a> {
@@ -13,6 +20,7 @@ pub struct Federated<'a> {
     pub(crate) target: &'a ApiResource,
     pub(crate) template: Option<&'a Value>,
     pub(crate) overrides: Vec<ClusterOverrides>,
+    pub(crate) override_index: OnceLock<overrides::Index>,
     pub(crate) retain_replicas: bool,
     /// Where it is wanted.
     pub placement: Placement,
@@ -51,6 +59,7 @@ impl<'a> Federated<'a> {
             template,
             hashes: Hashes::of(template, spec.overrides.as_deref()),
             overrides: spec.overrides.unwrap_or_default(),
+            override_index: OnceLock::new(),
             retain_replicas: spec.retain_replicas.unwrap_or_default(),
             placement: spec.placement.unwrap_or_default(),
         })

@@ -1,9 +1,11 @@
 //! `spec.overrides`: JSON Patches in KubeFed's dialect, which is looser than RFC 6902.
 
-use std::collections::HashSet;
+use std::collections::{HashMap, HashSet};
 
 use serde::{Deserialize, Serialize};
 use serde_json::Value;
+
+use crate::Federated;
 
 const FORBIDDEN_PATHS: [&str; 4] = ["/metadata/name", "/metadata/namespace", "/metadata/generateName", "/kind"];
 /// Each override can build on the last, so without a limit a copy could be nested until the stack overflows.
@@ -51,8 +53,18 @@ pub fn conflicts(all: &[ClusterOverrides]) -> impl Iterator<Item = (usize, &Clus
     })
 }
 
-/// The faults that spoil the overrides for every cluster.
-pub(crate) fn check(all: &[ClusterOverrides]) -> Result<(), String> {
+/// The position of each cluster's entry, or a fault that spoils the overrides for every cluster.
+pub(crate) type Index = Result<HashMap<String, usize>, String>;
+
+impl Federated<'_> {
+    /// One cluster's overrides. All are checked and indexed once, however many clusters ask.
+    pub(crate) fn overrides_of(&self, cluster: &str) -> Result<&[Override], String> {
+        let positions = self.override_index.get_or_init(|| index(&self.overrides)).as_ref()?;
+        Ok(positions.get(cluster).and_then(|&at| self.overrides.get(at)).map_or(&[], ClusterOverrides::steps))
+    }
+}
+
+fn index(all: &[ClusterOverrides]) -> Index {
     if let Some(step) = all.iter().flat_map(ClusterOverrides::steps).find(|step| step.is_forbidden()) {
         return Err(format!("{} cannot be overridden", step.path));
     }
@@ -61,18 +73,17 @@ pub(crate) fn check(all: &[ClusterOverrides]) -> Result<(), String> {
         Some((cluster, Conflict::PathTwice(_, path))) => {
             Err(format!("the overrides of cluster {cluster:?} have the path {path:?} twice"))
         }
-        None => Ok(()),
+        None => Ok(all.iter().enumerate().map(|(at, own)| (own.cluster_name.clone(), at)).collect()),
     }
 }
 
-pub(crate) fn apply(all: &[ClusterOverrides], cluster: &str, object: &mut Value) -> Result<(), String> {
-    let mut own = all.iter().filter(|each| each.cluster_name == cluster).flat_map(|each| &each.cluster_overrides);
-    own.try_for_each(|each| each.apply(object).map_err(|cause| format!("cannot override {:?}: {cause}", each.path)))
+pub(crate) fn apply(own: &[Override], object: &mut Value) -> Result<(), String> {
+    own.iter()
+        .try_for_each(|each| each.apply(object).map_err(|cause| format!("cannot override {:?}: {cause}", each.path)))
 }
 
 /// The keys under `/metadata/FIELD` that a cluster's overrides write.
-pub(crate) fn keys_written(all: &[ClusterOverrides], cluster: &str, field: &str) -> Vec<String> {
-    let own = all.iter().filter(|each| each.cluster_name == cluster).flat_map(|each| &each.cluster_overrides);
+pub(crate) fn keys_written(own: &[Override], field: &str) -> Vec<String> {
     let keys = |each: &Override| {
         let whole_map = match each.path.strip_prefix("/metadata") {
             Some("") => each.value.get(field),
@@ -84,7 +95,7 @@ pub(crate) fn keys_written(all: &[ClusterOverrides], cluster: &str, field: &str)
         };
         whole_map.and_then(Value::as_object).into_iter().flat_map(|map| map.keys().cloned()).collect()
     };
-    own.filter(|each| each.op != "remove").flat_map(keys).collect()
+    own.iter().filter(|each| each.op != "remove").flat_map(keys).collect()
 }
 
 fn unescape(token: &str) -> String {

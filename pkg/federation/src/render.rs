@@ -32,7 +32,7 @@ fn keys(object: &Value, pointer: &str) -> Vec<String> {
     object.pointer(pointer).and_then(Value::as_object).into_iter().flat_map(|map| map.keys().cloned()).collect()
 }
 
-fn recorded<'a>(live: &'a DynamicObject, annotation: &str) -> Vec<&'a str> {
+fn recorded<'a>(live: &'a DynamicObject, annotation: &str) -> BTreeSet<&'a str> {
     live.annotations().get(annotation).into_iter().flat_map(|list| list.split(',')).collect()
 }
 
@@ -63,15 +63,15 @@ impl Federated<'_> {
 
         let (before, failed) =
             (identity(&copy), |cause: String| Trouble::new(ClusterState::ApplyOverridesFailed, cause));
-        overrides::check(&self.overrides).map_err(failed)?;
-        overrides::apply(&self.overrides, rendering.cluster, &mut copy).map_err(failed)?;
+        let own_overrides = self.overrides_of(rendering.cluster).map_err(failed)?;
+        overrides::apply(own_overrides, &mut copy).map_err(failed)?;
         if identity(&copy) != before {
             return Err(failed("the overrides change the name, the namespace or the kind".to_owned()));
         }
         self.check_api_version(&copy).map_err(|cause| Trouble::new(ClusterState::ComputeResourceFailed, cause))?;
 
         if self.asks(PROPAGATE_ANNOTATIONS) {
-            own_annotations.extend(overrides::keys_written(&self.overrides, rendering.cluster, "annotations"));
+            own_annotations.extend(overrides::keys_written(own_overrides, "annotations"));
         }
         mark(&mut copy, rendering, own_annotations);
         if let Some(layout) = Layout::of(self.target) {
@@ -119,7 +119,7 @@ impl Federated<'_> {
 
 fn keep_metadata(copy: &mut Value, live: &DynamicObject) {
     let ours = recorded(live, OWN_ANNOTATIONS);
-    keep_entries(copy, "annotations", live.annotations(), |key| !ours.contains(&key) && !key.starts_with("hyperfed/"));
+    keep_entries(copy, "annotations", live.annotations(), |key| !ours.contains(key) && !key.starts_with("hyperfed/"));
     if !live.finalizers().is_empty() {
         set(copy, &["metadata", "finalizers"], json!(live.finalizers()));
     }
@@ -138,7 +138,7 @@ fn mark(copy: &mut Value, rendering: &Rendering, own_annotations: BTreeSet<Strin
     let own_labels = keys(copy, "/metadata/labels");
     if let Some(live) = rendering.live {
         let ours = recorded(live, OWN_LABELS);
-        keep_entries(copy, "labels", live.labels(), |key| !rendering.owns_every_label && !ours.contains(&key));
+        keep_entries(copy, "labels", live.labels(), |key| !rendering.owns_every_label && !ours.contains(key));
         keep_entries(copy, "annotations", live.annotations(), |key| key.starts_with(DEPLOYMENT_ANNOTATIONS));
         // Last, so that no override of /metadata can make the update unconditional.
         set(copy, &["metadata", "resourceVersion"], live.resource_version().into());

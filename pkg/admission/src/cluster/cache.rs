@@ -1,6 +1,6 @@
 //! A watch cache of one resource, which may be absent, forbidden, or installed later.
 
-use std::{collections::HashMap, convert::Infallible, pin::pin, sync::Arc, time::Duration};
+use std::{collections::HashMap, convert::Infallible, mem::discriminant, pin::pin, sync::Arc, time::Duration};
 
 use futures::StreamExt;
 use hyperfed_apis::{explain, if_found};
@@ -12,7 +12,7 @@ use kube::{
 };
 use parking_lot::RwLock;
 use prometheus_client::metrics::gauge::Gauge;
-use tokio::time::{sleep, timeout};
+use tokio::time::{Instant, sleep, timeout};
 
 use crate::metrics::Metrics;
 
@@ -20,6 +20,8 @@ use crate::metrics::Metrics;
 const RETRY: Duration = Duration::from_secs(2);
 /// For discovery and for each page of a list. kube sets no limit on a read.
 const READ_DEADLINE: Duration = Duration::from_secs(30);
+/// A server that refuses its health check for this long is not starting: it keeps it from us.
+const START_PATIENCE: Duration = Duration::from_secs(20);
 /// Whole objects are held only a page at a time.
 const PAGE_SIZE: u32 = 100;
 
@@ -95,14 +97,7 @@ impl Watcher<'_> {
         let state = RwLock::new(State::Waiting("no answer from the API server yet".to_owned()));
         let cache = Arc::new(Cache { source, namespace, state, usable: self.metrics.cache_gauge(source.resource) });
         let (client, watched) = (self.client.clone(), cache.clone());
-        tokio::spawn(async move {
-            let mut last_note = String::new();
-            loop {
-                let Err(interruption) = watched.follow(&client, &reduce, &mut last_note).await;
-                watched.interrupted(interruption, &mut last_note);
-                sleep(RETRY).await;
-            }
-        });
+        tokio::spawn(async move { watched.keep_filled(&client, &reduce).await });
         cache
     }
 }
@@ -126,6 +121,25 @@ impl<V: Clone> Cache<V> {
         match &*self.state.read() {
             State::Waiting(cause) => Some(format!("waiting for {}: {cause}", self.source.resource)),
             State::Forbidden(_) | State::Known(_) => None,
+        }
+    }
+
+    async fn keep_filled(&self, client: &Client, reduce: &(dyn Fn(DynamicObject) -> V + Send + Sync)) {
+        let (mut last_note, mut last_kind) = (String::new(), None);
+        loop {
+            let Err(mut interruption) = self.follow(client, reduce, &mut last_note).await;
+            // An API server that is starting answers 403 until it has read its roles, and 404 until it has read its
+            // CRDs. So either is believed only if it comes again after the server has said that it is ready.
+            if !matches!(interruption, Interruption::Failed(_)) && last_kind != Some(discriminant(&interruption)) {
+                let ask_again = async {
+                    await_start(client).await?;
+                    self.follow(client, reduce, &mut last_note).await
+                };
+                Err(interruption) = ask_again.await;
+            }
+            last_kind = Some(discriminant(&interruption));
+            self.interrupted(interruption, &mut last_note);
+            sleep(RETRY).await;
         }
     }
 
@@ -201,6 +215,24 @@ impl<V: Clone> Cache<V> {
         if note != *last {
             log::log!(level, resource = self.source.resource; "{note}");
             *last = note;
+        }
+    }
+}
+
+/// Succeeds once the API server's next answer can be believed.
+async fn await_start(client: &Client) -> Result<(), Interruption> {
+    let (started, not_ready) = (Instant::now(), || Interruption::Failed("the API server is not ready".to_owned()));
+    loop {
+        let request = http::Request::get("/readyz").body(Vec::new()).map_err(|_| not_ready())?;
+        match timeout(READ_DEADLINE, client.request_text(request)).await {
+            Ok(Ok(_)) => return Ok(()),
+            Ok(Err(kube::Error::Api(status))) if matches!(status.code, 403 | 404) => {
+                if started.elapsed() > START_PATIENCE {
+                    return Ok(());
+                }
+                sleep(RETRY).await;
+            }
+            _ => return Err(not_ready()),
         }
     }
 }

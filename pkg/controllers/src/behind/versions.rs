@@ -49,7 +49,7 @@ impl Versions {
             let stored = loop {
                 match changes.next().await {
                     Some(Change::Listed(objects)) => break objects,
-                    Some(Change::Failed(failure)) if !matches!(failure.code(), Some(403 | 404)) => {
+                    Some(Change::Failed(failure)) if !failure.is_denial() => {
                         log::warn!("cannot list PropagatedVersions: {failure}");
                     }
                     _ => break BTreeMap::new(),

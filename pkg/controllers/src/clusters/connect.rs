@@ -20,9 +20,12 @@ use openssl::{
     ssl::{SslConnector, SslConnectorBuilder, SslMethod, SslVerifyMode},
     x509::{X509, store::X509StoreBuilder, verify::X509VerifyFlags},
 };
-use tower::{BoxError, Service, ServiceBuilder};
+use tower::{BoxError, Service, ServiceBuilder, ServiceExt};
 
-pub(super) fn client(access: &KubeFedClusterSpec, token: &[u8]) -> anyhow::Result<kube::Client> {
+use super::fence::Fenced;
+use crate::gate::Mandate;
+
+pub(super) fn client(access: &KubeFedClusterSpec, token: &[u8], mandate: &Mandate) -> anyhow::Result<kube::Client> {
     ensure!(!token.trim_ascii().is_empty(), "the Secret {} has no token", access.secret_ref.name);
     let mut bearer =
         HeaderValue::from_bytes(&[b"Bearer ", token.trim_ascii()].concat()).context("the token is not text")?;
@@ -33,6 +36,8 @@ pub(super) fn client(access: &KubeFedClusterSpec, token: &[u8]) -> anyhow::Resul
     tcp.set_nodelay(true);
     tcp.set_connect_timeout(Some(Duration::from_secs(10)));
     tcp.set_keepalive(Some(Duration::from_secs(30)));
+    let mandate = mandate.clone();
+    let tcp = tcp.map_response(move |socket| Fenced { socket, mandate });
     if access.proxy_url.is_empty() {
         return over(tcp, access, bearer);
     }

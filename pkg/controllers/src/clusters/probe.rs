@@ -19,6 +19,7 @@ use crate::{
     gate::{Failure, Gate},
     hub::Hub,
     resource::{Resource, key_of},
+    startup,
     watch::Object,
 };
 
@@ -125,7 +126,7 @@ impl Probe {
             return Ok(gate.clone());
         }
         let started = Instant::now();
-        let client = connect::client(access, &token).map_err(|error| format!("{error:#}"))?;
+        let client = connect::client(access, &token, &hub.mandate).map_err(|error| format!("{error:#}"))?;
         hub.metrics.connection_time.observe(started.elapsed().as_secs_f64());
         let gate = Arc::new(Gate::new(client, MEMBER_IN_FLIGHT, Some(hub.mandate.clone())));
         self.connection = Some((token, gate.clone()));
@@ -176,18 +177,8 @@ impl Probe {
     }
 }
 
-/// Not through the gate: a probe must not queue behind propagation.
 async fn ask(client: &Client) -> Finding {
-    let get = async |path| {
-        let request = http::Request::get(path).body(Vec::new()).map_err(|error| Failure::Other(error.to_string()))?;
-        client.request_text(request).await.map_err(|error| Failure::from(&error))
-    };
-    let answer = match get("/readyz").await {
-        // KubeFed's role in a member may name /healthz alone.
-        Err(Failure::Refused { code: 403 | 404, .. }) => get("/healthz").await,
-        other => other,
-    };
-    match answer {
+    match startup::health(client).await {
         Ok(body) if body.trim().eq_ignore_ascii_case("ok") => Finding::Ready,
         Ok(_) => Finding::NotReady,
         Err(Failure::Refused { code: 401, .. }) => Finding::Offline("it refuses the token (HTTP 401)".to_owned()),

@@ -122,7 +122,7 @@ impl Memory {
             self.is_told = match self.store(hub, &resource, preference).await {
                 // The target may be another control plane's, and the two must not fight over the status.
                 Ok(()) => reason == TARGET_NOT_FOUND,
-                Err(failure) => matches!(failure.code(), Some(403 | 404)),
+                Err(failure) => failure.is_denial(),
             };
         }
     }

@@ -1,22 +1,23 @@
 //! Moving one federated object on in one member.
 
-use std::collections::BTreeSet;
+use std::{collections::BTreeSet, sync::Arc};
 
 use hyperfed_federation::{
     Federated, jobs, marks,
     plan::{Situation, Step},
     status::{ClusterState, Trouble},
-    versions::{Hashes, Record, Standing, version_of},
+    versions::{Record, Standing, version_of},
 };
 use tokio::time::Instant;
 
 use super::{
-    Entry, Sync,
+    Sync,
     lane::{Basis, Lane},
 };
 use crate::{
     cache::Health,
     clusters::{Member, Reach},
+    gate::Gate,
     resource::Key,
     watch::Object,
 };
@@ -39,6 +40,27 @@ pub(super) struct Pass<'a> {
     pub(super) finished_in: BTreeSet<String>,
 }
 
+impl Pass<'_> {
+    fn standing(&self, cluster: &str) -> Standing {
+        self.record.standing(cluster, &self.federated.hashes)
+    }
+
+    /// Notes that a job has run its course in a cluster, if it has.
+    fn note_finish(&mut self, cluster: &str, lane: &Lane, live: Option<&Object>, origin: &str) {
+        let finished = match live {
+            Some(live) => jobs::is_finished(live) && marks::is_ours(live, origin),
+            // A job that expires and went unseen has most likely finished, and must not run twice.
+            None => {
+                self.standing(cluster) != Standing::Unknown
+                    && lane.left_finished.unwrap_or_else(|| self.federated.expires(cluster))
+            }
+        };
+        if finished {
+            self.finished_in.insert(cluster.to_owned());
+        }
+    }
+}
+
 impl Sync {
     /// Moves one lane on by at most one request.
     pub(super) fn advance(
@@ -46,77 +68,94 @@ impl Sync {
         pass: &mut Pass,
         cluster: &str,
         member: &Member,
-        selected: bool,
+        placed: bool,
         lane: &mut Lane,
     ) -> Stand {
         let Pass { key, object, federated, .. } = *pass;
-        let (hub, feed) = (self.context.hub.clone(), self.feeds.get(cluster));
-        let cached = feed.and_then(|feed| feed.cache.get(&self.copy_key(key)));
-        let (standing, deleted) = (pass.record.standing(cluster, &federated.hashes), federated.is_deleted());
-        let recorded = standing != Standing::Unknown;
-        let synced = feed.is_some_and(|feed| feed.cache.health == Health::Synced);
-        let placed = selected;
-        let selected = placed && federated.gets_past(&member.taints, if synced { cached.is_some() } else { recorded });
-        if !(selected || recorded || cached.is_some() || lane.busy.is_some() || (deleted && lane.failures > 0)) {
+        let feed = self.feeds.get(cluster);
+        let (health, cached) =
+            (feed.map(|feed| &feed.cache.health), feed.and_then(|feed| feed.cache.get(&self.copy_key(key))));
+        let (recorded, deleted) = (pass.standing(cluster) != Standing::Unknown, federated.is_deleted());
+        let has_copy = if health == Some(&Health::Synced) { cached.is_some() } else { recorded };
+        let selected = placed && federated.gets_past(&member.taints, has_copy);
+        // A failed write may have landed, and a list that an outage has cut off may hide a copy.
+        let may_hide_copy =
+            lane.failures > 0 || matches!(health, Some(Health::Failed(failure)) if !failure.is_denial());
+        if !(selected || recorded || cached.is_some() || lane.busy.is_some() || (deleted && may_hide_copy)) {
             // Unless a list that is under way is about to show a copy.
-            let filling =
-                member.reach == Reach::Unknown || feed.is_some_and(|feed| feed.cache.health == Health::Filling);
+            let filling = member.reach == Reach::Unknown || health == Some(&Health::Filling);
             return if deleted && filling { Stand::Pending } else { Stand::Absent };
         }
-        // A copy that is merely deselected can wait for its cluster without troubling the status.
-        let unreachable = |state, cause: String| {
-            if selected || deleted { Stand::Troubled(Trouble::new(state, cause)) } else { Stand::Absent }
-        };
-        let gate = match (feed, &member.reach) {
-            (None, Reach::Unknown) => return Stand::Pending,
-            (None, _) => return unreachable(ClusterState::ClusterNotReady, "the cluster is not ready".to_owned()),
-            (Some(feed), _) => match &feed.cache.health {
-                Health::Filling => return Stand::Pending,
-                Health::Failed(failure) if !deleted => {
-                    return unreachable(ClusterState::CachedRetrievalFailed, failure.to_string());
-                }
-                _ => feed.gate.clone(),
-            },
+        let gate = match self.way_to(cluster, member, deleted) {
+            Ok(gate) => gate,
+            // A copy that is merely deselected can wait for its cluster without troubling the status.
+            Err(Stand::Troubled(_)) if !selected && !deleted => return Stand::Absent,
+            Err(stand) => return stand,
         };
 
         let (uid, generation) = (object.metadata.uid.clone(), object.metadata.generation);
         let basis = Basis { uid, generation, selected, copy: cached.as_deref().map(version_of) };
         lane.hold.take_if(|hold| hold.basis != basis);
-        match &lane.hold {
-            // Through a retry too, so that the status does not wait for it.
-            Some(hold) if lane.busy.is_some() => return Stand::Troubled(hold.trouble.clone()),
-            Some(hold) if Instant::now() < hold.until => {
-                self.wake(key, hold.until);
-                return Stand::Troubled(hold.trouble.clone());
-            }
-            _ if let Some(busy) = lane.busy => {
-                if Instant::now() >= busy.overdue {
-                    return Stand::Troubled(Trouble::new(busy.state, "the member has not answered yet"));
-                }
-                self.wake(key, busy.overdue);
-                return Stand::Pending;
-            }
-            _ => {}
+        if let Some(stand) = self.waiting(key, lane) {
+            return stand;
         }
         lane.fetched.take_if(|(fetched_for, _)| *fetched_for != basis);
-        let fetched = lane.fetched.as_ref().map(|(_, fetched)| fetched);
-        let live = fetched.map_or(cached, |fetched| fetched.object.clone());
-
-        // A job that expires and went unseen has most likely finished, and must not run twice.
-        let finished = live.as_deref().map_or_else(
-            || recorded && lane.left_finished.unwrap_or_else(|| federated.expires(cluster)),
-            jobs::is_finished,
-        );
-        if finished
-            && placed
-            && federated.is_job()
-            && live.as_ref().is_none_or(|live| marks::is_ours(live, &hub.origin))
-        {
-            pass.finished_in.insert(cluster.to_owned());
+        let live = lane.fetched.as_ref().map_or(cached, |(_, fetched)| fetched.object.clone());
+        if placed && federated.is_job() {
+            pass.note_finish(cluster, lane, live.as_ref(), &self.context.hub.origin);
         }
+        self.take_step(pass, cluster, gate, lane, basis, live)
+    }
+
+    /// The gate of a member that can be written to, or else how an object stands there.
+    fn way_to(&self, cluster: &str, member: &Member, deleted: bool) -> Result<Arc<Gate>, Stand> {
+        let troubled = |state, cause: &str| Err(Stand::Troubled(Trouble::new(state, cause)));
+        match self.feeds.get(cluster).map(|feed| (&feed.cache.health, &feed.gate)) {
+            None if member.reach == Reach::Unknown => Err(Stand::Pending),
+            None => troubled(ClusterState::ClusterNotReady, "the cluster is not ready"),
+            Some((Health::Filling, _)) => Err(Stand::Pending),
+            // A deletion asks the member itself, and needs no list.
+            Some((Health::Failed(failure), _)) if !deleted => {
+                troubled(ClusterState::CachedRetrievalFailed, &failure.to_string())
+            }
+            Some((_, gate)) => Ok(gate.clone()),
+        }
+    }
+
+    /// How a lane stands while it waits for an answer, or for the pause after a failure to end.
+    fn waiting(&self, key: &Key, lane: &Lane) -> Option<Stand> {
+        match (&lane.hold, lane.busy) {
+            // Through a retry too, so that the status does not wait for it.
+            (Some(hold), Some(_)) => Some(Stand::Troubled(hold.trouble.clone())),
+            (Some(hold), None) if Instant::now() < hold.until => {
+                self.wake(key, hold.until);
+                Some(Stand::Troubled(hold.trouble.clone()))
+            }
+            (None, Some(busy)) if Instant::now() < busy.overdue => {
+                self.wake(key, busy.overdue);
+                Some(Stand::Pending)
+            }
+            (None, Some(busy)) => Some(Stand::Troubled(Trouble::new(busy.state, "the member has not answered yet"))),
+            (_, None) => None,
+        }
+    }
+
+    fn take_step(
+        &mut self,
+        pass: &mut Pass,
+        cluster: &str,
+        gate: Arc<Gate>,
+        lane: &mut Lane,
+        basis: Basis,
+        live: Option<Object>,
+    ) -> Stand {
+        let Pass { key, federated, .. } = *pass;
+        let (hub, standing) = (self.context.hub.clone(), pass.standing(cluster));
+        let fetched = lane.fetched.as_ref().map(|(_, fetched)| fetched);
         let mut situation = Situation::default();
         (situation.cluster, situation.origin, situation.adopt) = (cluster, &hub.origin, hub.config.adopt);
-        (situation.selected, situation.live, situation.confirmed) = (selected, live.as_deref(), fetched.is_some());
+        (situation.selected, situation.live, situation.confirmed) =
+            (basis.selected, live.as_deref(), fetched.is_some());
         situation.is_hubs_namespace = fetched.is_some_and(|fetched| fetched.is_hubs_namespace);
         (situation.written_here, situation.finished) = (lane.written_here, pass.finished_in.contains(cluster));
         let is_repair = matches!(standing, Standing::RightAt(_)) && fetched.is_none();
@@ -153,32 +192,6 @@ impl Sync {
                 (lane.busy, lane.fetched) = (Some(busy), None);
                 self.wake(key, busy.overdue);
                 lane.hold.as_ref().map_or(Stand::Pending, |hold| Stand::Troubled(hold.trouble.clone()))
-            }
-        }
-    }
-
-    /// A managed object that no federated object claims loses its label. It is never deleted.
-    pub(super) fn release_strays(&mut self, key: &Key, entry: &mut Entry) {
-        let (copy_key, origin) = (self.copy_key(key), &self.context.hub.origin);
-        let strays = self.feeds.iter().filter_map(|(name, feed)| {
-            let copy = feed.cache.get(&copy_key).filter(|copy| marks::is_ours(copy, origin))?;
-            Some((name.clone(), feed.gate.clone(), copy))
-        });
-        let strays = Vec::from_iter(strays);
-        entry.lanes.retain(|name, lane| lane.busy.is_some() || strays.iter().any(|(cluster, ..)| cluster == name));
-        for (cluster, gate, copy) in strays {
-            let (lane, basis) = (
-                entry.lanes.entry(cluster.clone()).or_default(),
-                Basis { copy: copy.metadata.resource_version.clone(), ..Basis::default() },
-            );
-            let answered = lane.fetched.as_ref().is_some_and(|(fetched_for, _)| *fetched_for == basis);
-            match &lane.hold {
-                _ if lane.busy.is_some() || answered => {}
-                Some(hold) if hold.basis == basis && Instant::now() < hold.until => self.wake(key, hold.until),
-                _ => {
-                    let release = Step::Release(marks::release(&copy));
-                    lane.busy = Some(self.send(key, &cluster, gate, release, basis, Hashes::default()));
-                }
             }
         }
     }

@@ -18,12 +18,14 @@ pub(super) struct Basis {
 }
 
 /// An object as the member had it when asked.
+#[derive(PartialEq)]
 pub(super) struct Fetched {
     pub(super) object: Option<Object>,
     pub(super) is_hubs_namespace: bool,
 }
 
 /// A failure, which stands until its basis changes or its time is up.
+#[derive(PartialEq)]
 pub(super) struct Hold {
     pub(super) basis: Basis,
     pub(super) trouble: Trouble,
@@ -31,14 +33,14 @@ pub(super) struct Hold {
 }
 
 /// A request that is queued or under way.
-#[derive(Clone, Copy)]
+#[derive(Clone, Copy, PartialEq)]
 pub(super) struct Busy {
     pub(super) overdue: Instant,
     /// What the status says from then on.
     pub(super) state: ClusterState,
 }
 
-#[derive(Default)]
+#[derive(Default, PartialEq)]
 pub(super) struct Lane {
     pub(super) busy: Option<Busy>,
     pub(super) fetched: Option<(Basis, Fetched)>,
@@ -59,6 +61,10 @@ impl Lane {
     /// For a cluster that has no copy. Only the proof of that is kept.
     pub(super) fn emptied(fetched: Option<(Basis, Fetched)>) -> Self {
         Self { fetched, ..Self::default() }
+    }
+
+    pub(super) fn is_blank(&self) -> bool {
+        *self == Self::default()
     }
 
     pub(super) fn reconnected(&mut self) {

@@ -1,37 +1,35 @@
 //! One pass over one federated object: it decides, starts requests, and returns.
 
-use std::{
-    collections::BTreeSet,
-    hash::{BuildHasher, BuildHasherDefault, DefaultHasher},
-};
+use std::collections::BTreeSet;
 
-use http::Method;
 use hyperfed_apis::{Switch, config::Feature};
 use hyperfed_federation::{
     Federated, jobs, marks,
-    status::{self, ClusterEntry, Trouble, Unplaced},
+    status::{ClusterEntry, Trouble, Unplaced},
 };
-use jiff::Timestamp;
-use serde_json::{Value, json};
+use serde_json::json;
 use tokio::time::Instant;
 
 use super::{
-    Done, Entry, Sync,
+    Entry, Sync,
     advance::{Pass, Stand},
     request::event_reason,
 };
-use crate::{
-    hub::finalizer_patch,
-    namespaces::Limit,
-    resource::Key,
-    watch::{Object, slim},
-};
+use crate::{hub::finalizer_patch, namespaces::Limit, resource::Key, watch::Object};
 
 /// Their FederatedNamespaces limit their contents, but the Namespaces themselves are never touched.
 const SYSTEM_NAMESPACES: [&str; 3] = ["default", "kube-public", "kube-system"];
 
 /// The clusters, and why there are none if that is a fault.
 type Selection = (BTreeSet<String>, Option<Unplaced>);
+
+/// How an object stands in all clusters.
+#[derive(Default)]
+struct Tally {
+    clusters: Vec<ClusterEntry>,
+    pending: bool,
+    troubled: bool,
+}
 
 impl Sync {
     pub(super) fn pass(&mut self, key: &Key) {
@@ -55,12 +53,7 @@ impl Sync {
         };
         let result = if is_namespace && key.0 != key.1 {
             if entry.warned_at.replace(0).is_none() {
-                hub.events.warn(
-                    &self.federated,
-                    &object,
-                    "InvalidName",
-                    "it must be named after its namespace".to_owned(),
-                );
+                self.warn(&object, "InvalidName", "it must be named after its namespace");
             }
             "success"
         } else {
@@ -72,7 +65,7 @@ impl Sync {
 
     /// Gives the `result` label of the metric.
     fn reconcile(&mut self, key: &Key, object: &Object, entry: &mut Entry) -> &'static str {
-        let (context, members) = (self.context.clone(), self.members.clone().unwrap_or_default());
+        let context = self.context.clone();
         let (hub, deleted) = (&context.hub, object.metadata.deletion_timestamp.is_some());
         match (finalizer_patch(object, marks::FINALIZER, true), deleted) {
             (None, _) => {}
@@ -88,61 +81,28 @@ impl Sync {
         };
         let (selected, unplaced) = match self.select(key, &federated) {
             Ok(Some(selection)) => selection,
-            Ok(None) if !deleted => return "not_synced",
+            Ok(None) => return "not_synced",
             Err(cause) if !deleted => return self.give_up(key, object, entry, cause),
-            _ => (BTreeSet::new(), None),
+            Err(_) => (BTreeSet::new(), None),
         };
         if entry.warned_at != object.metadata.generation {
             entry.warned_at = object.metadata.generation;
-            federated
-                .dropped_fields()
-                .for_each(|(reason, text)| hub.events.warn(&self.federated, object, reason, text.to_owned()));
+            federated.dropped_fields().for_each(|(reason, text)| self.warn(object, reason, text));
         }
 
         let (record, finished_in) =
             (hub.versions.get(object), BTreeSet::from_iter(federated.finished_in().into_iter().map(str::to_owned)));
         let mut pass =
             Pass { key, object, federated: &federated, record: record.clone(), finished_in: finished_in.clone() };
-        let collects = hub.config.has(Feature::RawResourceStatusCollection)
-            && context.config.status_collection == Some(Switch::Enabled);
-        let (mut clusters, mut pending, mut troubled) = (Vec::new(), false, false);
-        for (name, member) in members.iter() {
-            let lane = entry.lanes.entry(name.clone()).or_default();
-            let stand = self.advance(&mut pass, name, member, selected.contains(name), lane);
-            let trouble = match stand {
-                Stand::Pending | Stand::Absent => {
-                    pending |= matches!(stand, Stand::Pending);
-                    continue;
-                }
-                Stand::Right => None,
-                Stand::Troubled(trouble) => Some(trouble),
-            };
-            if let Some(Trouble { state, message, .. }) = trouble.as_ref().filter(|_| lane.reported != trouble) {
-                hub.events.warn(
-                    &self.federated,
-                    object,
-                    &event_reason(*state),
-                    format!("in cluster {name}: {message}"),
-                );
-            }
-            troubled |= trouble.is_some();
-            let copy = self.feeds.get(name).filter(|_| collects).and_then(|feed| feed.cache.get(&self.copy_key(key)));
-            clusters.push(ClusterEntry::new(name, trouble.as_ref(), copy.as_deref()));
-            lane.reported = trouble;
-        }
-        entry.lanes.retain(|name, lane| lane.busy.is_some() || members.contains_key(name));
+        let Tally { clusters, pending, troubled } = self.advance_all(&mut pass, &selected, entry);
         if pass.record != record {
             hub.versions.put(&self.federated, &self.target.kind, object, pass.record);
         }
 
         if pass.finished_in != finished_in && !deleted {
             let annotations = json!({jobs::FINISHED_IN: Vec::from_iter(pass.finished_in).join(",")});
-            self.write_hub(
-                key,
-                entry,
-                "",
-                json!({"metadata": {"uid": object.metadata.uid, "annotations": annotations}}),
-            );
+            let patch = json!({"metadata": {"uid": object.metadata.uid, "annotations": annotations}});
+            self.write_hub(key, entry, "", patch);
         } else if pending {
             return "needs_recheck";
         } else if let Some(patch) =
@@ -151,15 +111,44 @@ impl Sync {
             self.write_hub(key, entry, "", patch);
         } else if self.write_status(key, object, entry, unplaced, &clusters) && unplaced.is_some() {
             let text = "its namespace has no FederatedNamespace, so it is placed nowhere and any copies are deleted";
-            hub.events.warn(&self.federated, object, "NamespaceNotFederated", text.to_owned());
+            self.warn(object, "NamespaceNotFederated", text);
         }
         if troubled { "error" } else { "success" }
+    }
+
+    fn advance_all(&mut self, pass: &mut Pass, selected: &BTreeSet<String>, entry: &mut Entry) -> Tally {
+        let (members, mut tally) = (self.members.clone().unwrap_or_default(), Tally::default());
+        let collects = self.context.hub.config.has(Feature::RawResourceStatusCollection)
+            && self.context.config.status_collection == Some(Switch::Enabled);
+        for (name, member) in members.iter() {
+            let lane = entry.lanes.entry(name.clone()).or_default();
+            let trouble = match self.advance(pass, name, member, selected.contains(name), lane) {
+                Stand::Pending => {
+                    tally.pending = true;
+                    continue;
+                }
+                Stand::Absent => continue,
+                Stand::Right => None,
+                Stand::Troubled(trouble) => Some(trouble),
+            };
+            if let Some(Trouble { state, message, .. }) = trouble.as_ref().filter(|_| lane.reported != trouble) {
+                self.warn(pass.object, &event_reason(*state), format!("in cluster {name}: {message}"));
+            }
+            tally.troubled |= trouble.is_some();
+            let feed = self.feeds.get(name).filter(|_| collects);
+            let copy = feed.and_then(|feed| feed.cache.get(&self.copy_key(pass.key)));
+            tally.clusters.push(ClusterEntry::new(name, trouble.as_ref(), copy.as_deref()));
+            lane.reported = trouble;
+        }
+        // Memory follows the copies, and not the objects times the members.
+        entry.lanes.retain(|name, lane| lane.busy.is_some() || (members.contains_key(name) && !lane.is_blank()));
+        tally
     }
 
     /// Nothing is written or deleted for an object whose placement is not known.
     fn give_up(&mut self, key: &Key, object: &Object, entry: &mut Entry, cause: String) -> &'static str {
         if self.write_status(key, object, entry, Some(Unplaced::ComputePlacementFailed), &[]) {
-            self.context.hub.events.warn(&self.federated, object, "ComputePlacementFailed", cause);
+            self.warn(object, "ComputePlacementFailed", cause);
         }
         "error"
     }
@@ -170,6 +159,8 @@ impl Sync {
             || self.members.iter().flat_map(|all| all.iter()).map(|(name, member)| (name.as_str(), &member.labels));
         let mut selected = federated.placement.select(labelled()).map_err(|error| error.to_string())?;
         match self.target.namespaced.then(|| self.context.namespaces.limit(&key.0)) {
+            // Each cluster that the object itself selects may hold a copy, and is asked.
+            Some(Limit::Unknown) if federated.is_deleted() => {}
             Some(Limit::Unknown) => return Ok(None),
             Some(Limit::NotFederated) if !self.context.hub.config.namespaced => {
                 return Ok(Some((BTreeSet::new(), Some(Unplaced::NamespaceNotFederated))));
@@ -182,42 +173,5 @@ impl Sync {
             Some(Limit::NotFederated) | None => {}
         }
         Ok(Some((selected.into_iter().map(str::to_owned).collect(), None)))
-    }
-
-    /// Gives whether a write was started.
-    fn write_status(
-        &mut self,
-        key: &Key,
-        object: &Object,
-        entry: &mut Entry,
-        unplaced: Option<Unplaced>,
-        clusters: &[ClusterEntry],
-    ) -> bool {
-        let hash =
-            BuildHasherDefault::<DefaultHasher>::default().hash_one((object.metadata.generation, unplaced, clusters));
-        let written = entry
-            .status_written
-            .as_ref()
-            .is_some_and(|(last, version)| *last == hash && *version == object.metadata.resource_version);
-        let patch = (!written).then(|| status::patch(object, unplaced, clusters, Timestamp::now())).flatten();
-        let started = patch.is_some_and(|patch| self.write_hub(key, entry, "/status", patch));
-        if started {
-            entry.status_written = Some((hash, None));
-        }
-        started
-    }
-
-    /// Gives whether a write was started. If not, another pass will follow.
-    fn write_hub(&mut self, key: &Key, entry: &mut Entry, subresource: &str, patch: Value) -> bool {
-        if let Some(until) = entry.hub_pause.filter(|until| Instant::now() < *until) {
-            self.wake(key, until);
-            return false;
-        } else if entry.writing_hub {
-            return false;
-        }
-        (entry.writing_hub, entry.status_written) = (true, None);
-        let (hub, key, path) = (self.context.hub.clone(), key.clone(), self.federated.path(key) + subresource);
-        self.requests.spawn(async move { Done::Hub(key, hub.gate.call(Method::PATCH, &path, &patch).await.map(slim)) });
-        true
     }
 }

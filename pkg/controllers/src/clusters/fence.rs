@@ -1,0 +1,68 @@
+//! A connection that sends nothing once the lock may be lost.
+//!
+//! The gate checks too, but a request that has passed it can wait for a connection, and the process be paused
+//! meanwhile. A create that left after the pause would bring back a copy that the next leader has deleted.
+
+use std::{
+    io,
+    pin::Pin,
+    task::{Context, Poll},
+};
+
+use hyper::rt::{Read, ReadBufCursor, Write};
+use hyper_util::client::legacy::connect::{Connected, Connection};
+
+use crate::gate::Mandate;
+
+pub(super) struct Fenced<S> {
+    pub(super) socket: S,
+    pub(super) mandate: Mandate,
+}
+
+impl<S: Write + Unpin> Write for Fenced<S> {
+    fn poll_write(mut self: Pin<&mut Self>, context: &mut Context, bytes: &[u8]) -> Poll<io::Result<usize>> {
+        self.mandate.check().map_err(io::Error::other)?;
+        Pin::new(&mut self.socket).poll_write(context, bytes)
+    }
+
+    fn poll_flush(mut self: Pin<&mut Self>, context: &mut Context) -> Poll<io::Result<()>> {
+        Pin::new(&mut self.socket).poll_flush(context)
+    }
+
+    fn poll_shutdown(mut self: Pin<&mut Self>, context: &mut Context) -> Poll<io::Result<()>> {
+        Pin::new(&mut self.socket).poll_shutdown(context)
+    }
+}
+
+impl<S: Read + Unpin> Read for Fenced<S> {
+    fn poll_read(mut self: Pin<&mut Self>, context: &mut Context, buffer: ReadBufCursor) -> Poll<io::Result<()>> {
+        Pin::new(&mut self.socket).poll_read(context, buffer)
+    }
+}
+
+impl<S: Connection> Connection for Fenced<S> {
+    fn connected(&self) -> Connected {
+        self.socket.connected()
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use std::{task::Waker, time::Duration};
+
+    use hyper_util::rt::TokioIo;
+    use tokio::time::Instant;
+
+    use super::*;
+
+    #[test]
+    fn no_byte_leaves_after_the_mandate_has_ended() {
+        let mandate = Mandate::default();
+        let mut fenced = Fenced { socket: TokioIo::new(Vec::new()), mandate: mandate.clone() };
+        for (left, bytes) in [(Duration::from_secs(3600), b"early"), (Duration::ZERO, b"later")] {
+            mandate.set(Some(Instant::now() + left));
+            _ = Pin::new(&mut fenced).poll_write(&mut Context::from_waker(Waker::noop()), bytes);
+        }
+        assert_eq!(fenced.socket.inner(), b"early");
+    }
+}
