@@ -1,13 +1,18 @@
 //! How fast the controller manager propagates, beside a client that makes only the necessary writes.
 //!
-//! `scripts/bench --federation` runs it, with the binary to measure in `HYPERFED`.
+//! `scripts/bench --federation` runs it, with the binary to measure in `HYPERFED`. `scripts/soak growth` also sets
+//! `HYPERFED_OBJECTS`, and then only the controller's own cost is measured.
 
 #![allow(clippy::expect_used, clippy::indexing_slicing, clippy::panic, clippy::unwrap_used, reason = "test code")]
 
 use std::{
+    collections::HashSet,
     env, fs,
     process::Command,
-    sync::atomic::{AtomicUsize, Ordering},
+    sync::{
+        LazyLock,
+        atomic::{AtomicUsize, Ordering},
+    },
     thread,
     time::{Duration, Instant},
 };
@@ -21,14 +26,20 @@ use hyperfed_e2e::{
 };
 use serde_json::{Value, json};
 
-const OBJECTS: usize = 500;
 const CLIENTS: usize = 32;
 const LIMIT_ROUNDS: usize = 3;
 const MEMBERS: [&str; 2] = ["one", "two"];
 
+static GROWTH: LazyLock<Option<usize>> = LazyLock::new(|| {
+    let count = |text: String| text.parse().ok().filter(|count| *count > 0).expect("HYPERFED_OBJECTS is a count");
+    env::var("HYPERFED_OBJECTS").ok().map(count)
+});
+static OBJECTS: LazyLock<usize> = LazyLock::new(|| GROWTH.unwrap_or(500));
+
 fn for_each_object(action: impl Fn(String) + Sync) {
     let next = AtomicUsize::new(0);
-    let names = || std::iter::repeat_with(|| next.fetch_add(1, Ordering::Relaxed)).take_while(|&index| index < OBJECTS);
+    let names =
+        || std::iter::repeat_with(|| next.fetch_add(1, Ordering::Relaxed)).take_while(|&index| index < *OBJECTS);
     thread::scope(|scope| {
         (0..CLIENTS).for_each(|_| _ = scope.spawn(|| names().for_each(|index| action(format!("item-{index}")))))
     });
@@ -53,14 +64,16 @@ fn prepare(apis: [&Api; 3], namespace: &str, content: &Value) -> String {
 
 /// From the first finalizer to the last status. A watch, since polling would load the hub.
 fn time_on_hub(hub: &Api, collection: &str, start: impl FnOnce() + Send) -> Duration {
-    let (mut first, mut done) = (None, 0);
+    let (mut first, mut done) = (None, HashSet::new());
     let version = hub.get(&format!("{collection}?limit=1")).ok()["metadata"]["resourceVersion"].take();
     thread::scope(|scope| {
         scope.spawn(start);
         hub.watch(collection, version.as_str().unwrap(), |object| {
             first.get_or_insert_with(Instant::now);
-            done += usize::from(object["status"]["conditions"][0]["status"] == "True");
-            done < OBJECTS
+            if object["status"]["conditions"][0]["status"] == "True" {
+                done.insert(object["metadata"]["name"].to_string());
+            }
+            done.len() < *OBJECTS
         });
         first.unwrap().elapsed()
     })
@@ -94,13 +107,17 @@ fn main() {
     let ticks: u32 =
         stat.rsplit(") ").next().unwrap().split(' ').skip(11).take(2).map(|field| field.parse::<u32>().unwrap()).sum();
     let peak_kib: f64 = status.split("VmHWM:").nth(1).unwrap().split_whitespace().next().unwrap().parse().unwrap();
-    becomes(OBJECTS, || {
+    becomes(*OBJECTS, || {
         apis[2].get("/api/v1/namespaces/controlled/configmaps?labelSelector=kubefed.io/managed").ok()["items"]
             .as_array()
             .unwrap()
             .len()
     });
     drop(controller);
+    let cost = format!("{:.2} CPU seconds, peak {:.1} MiB", f64::from(ticks) / 100.0, peak_kib / 1024.0);
+    if GROWTH.is_some() {
+        return println!("{} objects in {:.1} s: {cost}", *OBJECTS, controlled.as_secs_f64());
+    }
 
     let direct = (0..LIMIT_ROUNDS).map(|round| {
         let namespace = format!("direct-{round}");
@@ -115,13 +132,11 @@ fn main() {
         time_on_hub(apis[0], &prepare(apis, &namespace, &content), || for_each_object(write))
     });
     let limit = direct.min().unwrap();
-    let rate = |time: Duration| OBJECTS as f64 / time.as_secs_f64();
+    let rate = |time: Duration| *OBJECTS as f64 / time.as_secs_f64();
     println!("limit     {:.0} objects a second", rate(limit));
     println!(
-        "hyperfed  {:.0} objects a second, {:.2} of the limit, {:.2} CPU seconds, peak {:.1} MiB",
+        "hyperfed  {:.0} objects a second, {:.2} of the limit, {cost}",
         rate(controlled),
-        limit.div_duration_f64(controlled),
-        f64::from(ticks) / 100.0,
-        peak_kib / 1024.0
+        limit.div_duration_f64(controlled)
     );
 }

@@ -70,10 +70,20 @@ impl Api {
 
     /// Shows `see` each change after `version`, for as long as it answers true.
     pub fn watch(&self, collection: &str, version: &str, mut see: impl FnMut(&Value) -> bool) {
-        let request = http::Request::get(format!("{collection}?watch=1&resourceVersion={version}")).body(Vec::new());
+        let mut version = version.to_owned();
         RUNTIME.block_on(async {
-            let mut lines = pin!(self.0.request_stream(request.unwrap()).await.unwrap().lines());
-            while see(&serde_json::from_str::<Value>(&lines.next().await.unwrap().unwrap()).unwrap()["object"]) {}
+            // A server hangs up on a watcher that falls behind.
+            loop {
+                let request = http::Request::get(format!("{collection}?watch=1&resourceVersion={version}"));
+                let mut lines = pin!(self.0.request_stream(request.body(Vec::new()).unwrap()).await.unwrap().lines());
+                while let Some(Ok(line)) = lines.next().await {
+                    let object = serde_json::from_str::<Value>(&line).unwrap()["object"].take();
+                    version = object["metadata"]["resourceVersion"].as_str().expect(&line).to_owned();
+                    if !see(&object) {
+                        return;
+                    }
+                }
+            }
         });
     }
 

@@ -8,6 +8,7 @@
 pub mod api;
 pub mod connection;
 pub mod fixtures;
+pub mod front;
 pub mod mount;
 pub mod node;
 pub mod plane;

@@ -6,7 +6,7 @@
 //! pointed at them.
 
 mod pod;
-mod service;
+pub(crate) mod service;
 
 use std::{
     collections::BTreeMap,

@@ -116,7 +116,7 @@ pub(crate) async fn run(context: Context, edited: mpsc::UnboundedSender<Key>) {
                     Some(change) = hub_changes.next() => sync.hub_changed(change, &edited),
                     Some(event) = feed_events.recv() => sync.member_changed(event),
                     Some(Ok(done)) = sync.requests.join_next() => sync.finished(done),
-                    Some(key) = due.next() => _ = sync.stale.keys.insert(key),
+                    Some(key) = due.next() => { sync.stale.keys.insert(key); }
                     Ok(()) = members.changed() => sync.members_changed(members.borrow_and_update().clone(), &feed_sender),
                     name = namespaces.recv(), if sync.target.namespaced => sync.namespace_changed(name.ok().flatten()),
                 }

@@ -30,7 +30,7 @@ impl Forwarder {
     }
 }
 
-fn pipe(mut from: TcpStream, mut to: TcpStream) {
+pub(crate) fn pipe(mut from: TcpStream, mut to: TcpStream) {
     _ = to.set_nodelay(true);
     thread::spawn(move || {
         _ = io::copy(&mut from, &mut to);

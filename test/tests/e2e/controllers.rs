@@ -7,7 +7,9 @@ mod admission;
 mod clusters;
 mod content;
 mod jobs;
+mod leader_faults;
 mod lifecycle;
+mod outages;
 mod ownership;
 mod scheduling;
 
@@ -44,7 +46,11 @@ impl Installation {
     }
 
     fn with_members(members: [&'static Plane; 2], types: &[&str], settings: Value) -> Self {
-        let (federation, plane) = (Federation::new(), Plane::shared());
+        Self::on(Plane::shared(), members, types, settings)
+    }
+
+    fn on(plane: &'static Plane, members: [&'static Plane; 2], types: &[&str], settings: Value) -> Self {
+        let federation = Federation::between(plane, Plane::member(0));
         let system = &federation.namespace;
         let spec = json!({
             "scope": "Cluster",

@@ -1,6 +1,6 @@
 //! The chart on a real API server, with a stand-in node to run its Pods.
 
-use std::{fs, path::PathBuf, process::Command, thread};
+use std::{fs, path::PathBuf, process::Command, sync::Arc, thread};
 
 use hyperfed_e2e::{
     becomes, eventually,
@@ -16,6 +16,7 @@ use super::{FULL_NAME, NAMESPACE, RELEASE, helm, template};
 
 /// A port that the stand-in can open without being root.
 pub(super) const UNPRIVILEGED: &str = "--set=webhook.servicePort=9443";
+const CLIENTS: usize = 4;
 const CONFIGURATIONS: &str = "validatingwebhookconfigurations,mutatingwebhookconfigurations";
 
 pub(super) struct Cluster<'a> {
@@ -68,14 +69,20 @@ impl Cluster<'_> {
         if passed { Ok(()) } else { Err(format!("{reply:?}")) }
     }
 
-    /// Sends jobs for as long as `change` takes, and until only the two current Pods are left.
+    /// Sends jobs from several clients for as long as `change` takes, and until only the two current Pods are left.
     fn assert_no_admission_fails_during(&self, change: impl FnOnce() + Send) {
         let results: Vec<_> = thread::scope(|scope| {
-            let change = scope.spawn(|| {
+            let change = Arc::new(scope.spawn(|| {
                 change();
                 becomes(2, || self.report.processes());
+            }));
+            // At once, so that the API server has calls in flight and idle connections at each replica that stops.
+            let clients = [(); CLIENTS].map(|()| {
+                let change = change.clone();
+                let calls = std::iter::repeat_with(|| self.admits()).take_while(move |_| !change.is_finished());
+                scope.spawn(|| Vec::from_iter(calls))
             });
-            std::iter::repeat_with(|| self.admits()).take_while(|_| !change.is_finished()).collect()
+            clients.into_iter().flat_map(|client| client.join().unwrap()).collect()
         });
         let failures = Vec::from_iter(results.iter().filter_map(|result| result.as_ref().err()));
         assert!(failures.is_empty() && results.len() > 20, "of {} calls: {failures:#?}", results.len());
@@ -100,9 +107,12 @@ fn live_a_whole_life(issuer: &str, other_issuer: &str) {
         let (certificate, stored) =
             (cluster.certificate(), cluster.plane.api.create(&good("KubeFedCluster", "default")).ok());
 
+        let running = || cluster.kubectl("get pods --field-selector=status.phase=Running -o name");
+        let before = running();
         cluster.assert_no_admission_fails_during(|| {
             cluster.helm(&format!("upgrade CHART {values} --set=image.tag=next,webhook.kinds.tfjob=false"));
         });
+        assert!(running().lines().all(|pod| !before.contains(pod)), "both replicas are new");
         assert_eq!(cluster.certificate(), certificate);
         assert!(cluster.kubectl("get crd kubefedclusters.core.kubefed.io -o json").contains("Kubernetes-Version"));
         cluster.plane.api.try_create(&broken("TFJob", "default")).ok();

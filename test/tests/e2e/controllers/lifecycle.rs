@@ -10,7 +10,7 @@ use crate::federation::CORE;
 const LEADER: &str = "control-plane.alpha.kubernetes.io/leader";
 const LOCK: &str = "kubefed-controller-manager";
 
-fn holder(test: &Installation) -> Value {
+pub(super) fn holder(test: &Installation) -> Value {
     let lock = test.hub.reread(&test.federation.named("v1", "ConfigMap", LOCK)).ok();
     serde_json::from_str::<Value>(lock["metadata"]["annotations"][LEADER].as_str().unwrap()).unwrap()["holderIdentity"]
         .take()

@@ -1,0 +1,237 @@
+//! The leader is killed or paused at random moments, beside a standby. `scripts/soak leader` runs many rounds.
+//!
+//! The seed fixes the changes and the place of each fault among them. What the leader has got done by then varies.
+
+use std::{
+    collections::{BTreeMap, BTreeSet},
+    env, thread,
+    time::Duration,
+};
+
+use fastrand::Rng;
+use hyperfed_e2e::{api::collection_of, eventually, fixtures::merged, process::Running};
+use serde_json::{Value, json};
+
+use super::{Installation, MEMBERS, data, lifecycle::holder};
+
+const CHANGES_A_ROUND: usize = 24;
+const MANAGED: &str = "kubefed.io/managed";
+
+/// A member's index, and a name.
+type Place = (usize, String);
+
+#[test]
+fn a_killed_or_paused_leader_loses_and_leaks_no_copy() {
+    let number = |name| env::var(name).ok().map(|text| text.parse::<u64>().expect(name));
+    let (rounds, seed) = (number("HYPERFED_ROUNDS").unwrap_or(2), number("HYPERFED_SEED").unwrap_or(1));
+    let test = Installation::new(
+        &["configmaps"],
+        json!({"leaderElect": {"leaseDuration": "3s", "renewDeadline": "2500ms", "retryPeriod": "250ms"}}),
+    );
+    let (mut replicas, mut world) = (Replicas::start(&test), World::new(&test, seed));
+    let namespace = test.add("Namespace", &test.namespace, json!({}));
+    replicas.until("the namespace", || (test.holders(&namespace) == [true; 2]).then_some(()).ok_or(()));
+    (0..CHANGES_A_ROUND).for_each(|_| world.create());
+    world.settle(&mut replicas);
+
+    let mut caught_at_work = 0;
+    for round in 1..=rounds {
+        let (signal, before) = (if round % 2 == 0 { "STOP" } else { "KILL" }, world.random.usize(1..CHANGES_A_ROUND));
+        let leader = replicas.leader();
+        (0..before).for_each(|_| world.change());
+        // The moment itself, and no wait for anything.
+        thread::sleep(Duration::from_micros(world.random.u64(..5000)));
+        replicas.processes[leader].signal(signal);
+        let at_work = world.settled().is_err();
+        caught_at_work += u64::from(at_work);
+        // These may undo what the leader was in the middle of.
+        (before..CHANGES_A_ROUND).for_each(|_| world.change());
+        let settled = world.settle(&mut replicas);
+        if signal == "STOP" {
+            replicas.processes[leader].signal("CONT");
+            assert_eq!(replicas.processes[leader].wait().code(), Some(1));
+            assert_eq!(world.copies(), settled, "the old leader wrote after its pause");
+        }
+        println!("seed {seed}, round {round}: {signal} after {before} changes, work under way: {at_work}");
+    }
+    let (made, bystanders) = (world.made, world.bystanders.len());
+    world.wanted.clone().keys().for_each(|name| world.delete(name));
+    world.settle(&mut replicas);
+    println!("{rounds} faults, {caught_at_work} with work under way; {made} objects, {bystanders} bystanders");
+}
+
+/// Two controller managers, restarted as a kubelet would.
+struct Replicas<'a> {
+    test: &'a Installation,
+    processes: [Running; 2],
+}
+
+impl<'a> Replicas<'a> {
+    fn start(test: &'a Installation) -> Self {
+        Self { test, processes: [test.start(), test.start()] }
+    }
+
+    fn restart_ended(&mut self) {
+        for process in &mut self.processes {
+            if process.exit_status().is_some() {
+                *process = self.test.start();
+            }
+        }
+    }
+
+    #[track_caller]
+    fn until<T, E: std::fmt::Debug>(&mut self, what: &str, attempt: impl Fn() -> Result<T, E>) -> T {
+        eventually(what, || {
+            self.restart_ended();
+            attempt()
+        })
+    }
+
+    /// Its index, once the other stands by.
+    fn leader(&mut self) -> usize {
+        eventually("a leader and a standby", || {
+            self.restart_ended();
+            let (holder, logs) = (holder(self.test), self.processes.each_ref().map(Running::log));
+            let leader = logs.iter().position(|log| log.contains(&format!("\"identity\":{holder}")));
+            leader.filter(|leader| logs[1 - leader].contains("standing by")).ok_or(logs)
+        })
+    }
+}
+
+#[derive(Clone)]
+struct Wanted {
+    placed: [bool; 2],
+    value: String,
+    /// The member that has an unmanaged object of the same name, and is never selected.
+    taken: Option<usize>,
+}
+
+/// What was asked of the hub, and so what the members must hold.
+struct World<'a> {
+    test: &'a Installation,
+    random: Rng,
+    made: usize,
+    wanted: BTreeMap<String, Wanted>,
+    /// The UID of each copy that has been wanted without a break since it was seen.
+    uids: BTreeMap<Place, Value>,
+    /// Changed in this round.
+    unsettled: BTreeSet<String>,
+    /// Unmanaged objects and orphans: the content of each, and its version once it is known.
+    bystanders: BTreeMap<Place, (String, Option<Value>)>,
+}
+
+impl<'a> World<'a> {
+    fn new(test: &'a Installation, seed: u64) -> Self {
+        let (wanted, uids, unsettled, bystanders) = Default::default();
+        Self { test, random: Rng::with_seed(seed), made: 0, wanted, uids, unsettled, bystanders }
+    }
+
+    fn change(&mut self) {
+        // Half of the time one that has just changed, so that requests which are under way become wrong.
+        let is_again = self.random.bool();
+        let names = Vec::from_iter(self.wanted.keys().filter(|name| self.unsettled.contains(*name) == is_again));
+        let Some(name) = self.random.choice(names).cloned() else { return self.create() };
+        match self.random.u8(..10) {
+            0..3 if self.wanted.len() < 2 * CHANGES_A_ROUND => self.create(),
+            3..7 => self.place_anew(&name),
+            7 if !is_again => self.orphan(&name),
+            _ => self.delete(&name),
+        }
+    }
+
+    fn create(&mut self) {
+        self.made += 1;
+        let (name, taken) = (format!("item-{}", self.made), Some(self.random.usize(..8)).filter(|index| *index < 2));
+        if let Some(index) = taken {
+            let unmanaged = merged(&self.test.copy_of(&self.federated(&name)), &data("theirs"));
+            let version = self.test.members[index].create(&unmanaged).ok()["metadata"]["resourceVersion"].take();
+            self.bystanders.insert((index, name.clone()), ("theirs".to_owned(), Some(version)));
+        }
+        let spec = self.choose_spec(&name, taken);
+        self.test.hub.create(&merged(&self.federated(&name), &spec)).ok();
+    }
+
+    fn place_anew(&mut self, name: &str) {
+        let spec = self.choose_spec(name, self.wanted[name].taken);
+        self.test.hub.patch(&self.federated(name), &spec).ok();
+    }
+
+    fn choose_spec(&mut self, name: &str, taken: Option<usize>) -> Value {
+        let placed = [0, 1].map(|index| self.random.u8(..3) > 0 && taken != Some(index));
+        let value = self.random.u32(..).to_string();
+        let clusters = Vec::from_iter((0..2).filter(|&at| placed[at]).map(|at| json!({"name": MEMBERS[at]})));
+        let spec = json!({"spec": {"placement": {"clusters": clusters}, "template": data(&value)}});
+        self.uids.retain(|(index, each), _| each != name || placed[*index]);
+        self.wanted.insert(name.to_owned(), Wanted { placed, value, taken });
+        self.unsettled.insert(name.to_owned());
+        spec
+    }
+
+    fn delete(&mut self, name: &str) {
+        self.uids.retain(|(_, each), _| each != name);
+        self.wanted.remove(name);
+        self.test.hub.delete(&self.federated(name)).ok();
+    }
+
+    fn orphan(&mut self, name: &str) {
+        let (object, Wanted { placed, value, .. }) = (self.federated(name), self.wanted.remove(name).unwrap());
+        self.bystanders
+            .extend((0..2).filter(|&at| placed[at]).map(|at| ((at, name.to_owned()), (value.clone(), None))));
+        self.test.hub.patch(&object, &json!({"metadata": {"annotations": {"kubefed.io/orphan": "true"}}})).ok();
+        self.test.hub.delete(&object).ok();
+    }
+
+    /// Waits until the members hold just what they should, and fails if anything was replaced on the way.
+    fn settle(&mut self, replicas: &mut Replicas) -> BTreeMap<Place, Value> {
+        let copies = replicas.until("the copies to be right", || self.settled());
+        for (place, copy) in &copies {
+            let (uid, version) = (&copy["metadata"]["uid"], &copy["metadata"]["resourceVersion"]);
+            assert_eq!(self.uids.entry(place.clone()).or_insert(uid.clone()), uid, "{place:?} was made anew");
+            if let Some((_, known)) = self.bystanders.get_mut(place) {
+                assert_eq!(known.get_or_insert(version.clone()), version, "{place:?} was written to");
+            }
+        }
+        self.unsettled.clear();
+        copies
+    }
+
+    fn settled(&self) -> Result<BTreeMap<Place, Value>, String> {
+        let stored = self.test.hub.get(&collection_of(&self.federated(""))).ok()["items"].take();
+        let is_done = |object: &Value| {
+            self.wanted.contains_key(object["metadata"]["name"].as_str().unwrap())
+                && object["status"]["observedGeneration"] == object["metadata"]["generation"]
+                && object["status"]["conditions"][0]["status"] == "True"
+        };
+        if let Some(object) = stored.as_array().unwrap().iter().find(|object| !is_done(object)) {
+            return Err(object.to_string());
+        }
+
+        let managed = self.wanted.iter().flat_map(|(name, wanted)| {
+            (0..2).filter(|&at| wanted.placed[at]).map(|at| ((at, name.clone()), wanted.value.as_str(), true))
+        });
+        let unmanaged = self.bystanders.iter().map(|(place, (value, _))| (place.clone(), value.as_str(), false));
+        let (expected, copies) = (BTreeSet::from_iter(managed.chain(unmanaged)), self.copies());
+        let found = BTreeSet::from_iter(copies.iter().map(|(place, copy)| {
+            (place.clone(), copy["data"]["key"].as_str().unwrap(), copy["metadata"]["labels"][MANAGED] == "true")
+        }));
+        if found != expected {
+            return Err(format!("missing {:?}, unwanted {:?}", &expected - &found, &found - &expected));
+        }
+        Ok(copies)
+    }
+
+    fn copies(&self) -> BTreeMap<Place, Value> {
+        let path = format!("/api/v1/namespaces/{}/configmaps", self.test.namespace);
+        let of_member = |index: usize| {
+            let items = self.test.members[index].get(&path).ok()["items"].as_array().unwrap().clone();
+            items.into_iter().map(move |copy| ((index, copy["metadata"]["name"].as_str().unwrap().to_owned()), copy))
+        };
+        (0..2).flat_map(of_member).filter(|((_, name), _)| name.starts_with("item-")).collect()
+    }
+
+    fn federated(&self, name: &str) -> Value {
+        let api_version = format!("{}/v1beta1", self.test.federation.group());
+        let metadata = json!({"namespace": self.test.namespace, "name": name});
+        json!({"apiVersion": api_version, "kind": "FederatedConfigMap", "metadata": metadata})
+    }
+}
