@@ -69,7 +69,7 @@ impl Scene {
 
     /// A CRD that serves no version keeps its objects, so here every empty answer is a lie.
     fn both_crash_and_come_back_without_their_crds(&self) {
-        let (test, logged) = (&self.test, self.controller.log().len());
+        let (test, logged) = (&self.test, self.controller.log().lines().count());
         let federated = ["namespaces", "tfjobs"].map(|kind| format!("federated{kind}.{}", test.federation.group()));
         let serve = |served| {
             for name in [&*federated[0], &federated[1], CLUSTERS[0], CLUSTERS[1], TYPE_CONFIGS] {
@@ -88,7 +88,7 @@ impl Scene {
         });
         for what in ["the FederatedNamespaces", "the member clusters", "the FederatedTypeConfigs"] {
             let is_missed = |line: &str| line.contains(what) && line.contains("HTTP 404");
-            eventually(what, || self.controller.log()[logged..].lines().any(is_missed).then_some(()).ok_or(()));
+            eventually(what, || self.controller.log().lines().skip(logged).any(is_missed).then_some(()).ok_or(()));
         }
         // Its finalizer shows that the controller is at work again.
         let witness = test.add("ConfigMap", "witness", json!({}));
@@ -127,7 +127,8 @@ impl Scene {
 
     fn the_leader_loses_its_lock_and_is_restarted(&mut self) {
         let brief = json!({"spec": {"leaderElect": {"leaseDuration": "4s", "renewDeadline": "3s"}}});
-        self.test.hub.patch(&self.test.federation.named(CORE, "KubeFedConfig", "kubefed"), &brief).ok();
+        let config = self.test.hub.reread(&self.test.federation.named(CORE, "KubeFedConfig", "kubefed")).ok();
+        self.test.hub.patch(&config, &brief).ok();
         self.controller.signal("TERM");
         assert!(self.controller.wait().success(), "it has led through everything so far");
         self.controller = self.test.start();
@@ -140,6 +141,9 @@ impl Scene {
         assert_eq!(self.controller.wait().code(), Some(1));
         assert!(self.controller.log().contains("cannot read the KubeFedConfig"));
         self.hub_front.forward();
+        // The long lease again, which a busy machine cannot cost it, and no wait for the old one.
+        self.test.hub.patch(&config, &json!({"spec": config["spec"]})).ok();
+        self.test.hub.delete(&self.test.federation.named("v1", "ConfigMap", "kubefed-controller-manager")).ok();
         self.controller = self.test.start();
         self.assert_recovers();
     }
