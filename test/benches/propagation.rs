@@ -23,6 +23,7 @@ use hyperfed_e2e::{
     fixtures::merged,
     plane::Plane,
     process::{Running, finish},
+    usage::Usage,
 };
 use serde_json::{Value, json};
 
@@ -102,11 +103,7 @@ fn main() {
         role("controller-manager --healthz-addr=0 --metrics-addr=0 --default-types=namespaces,configmaps");
     let controlled = time_on_hub(apis[0], &collection, || controller = Some(Running::start(&mut command)));
     let controller = controller.unwrap();
-    let [stat, status] =
-        ["stat", "status"].map(|file| fs::read_to_string(format!("/proc/{}/{file}", controller.id())).unwrap());
-    let ticks: u32 =
-        stat.rsplit(") ").next().unwrap().split(' ').skip(11).take(2).map(|field| field.parse::<u32>().unwrap()).sum();
-    let peak_kib: f64 = status.split("VmHWM:").nth(1).unwrap().split_whitespace().next().unwrap().parse().unwrap();
+    let usage = Usage::of(controller.id());
     becomes(*OBJECTS, || {
         apis[2].get("/api/v1/namespaces/controlled/configmaps?labelSelector=kubefed.io/managed").ok()["items"]
             .as_array()
@@ -114,7 +111,7 @@ fn main() {
             .len()
     });
     drop(controller);
-    let cost = format!("{:.2} CPU seconds, peak {:.1} MiB", f64::from(ticks) / 100.0, peak_kib / 1024.0);
+    let cost = format!("{:.2} CPU seconds, peak {:.1} MiB", usage.cpu.as_secs_f64(), usage.peak_mib);
     if GROWTH.is_some() {
         return println!("{} objects in {:.1} s: {cost}", *OBJECTS, controlled.as_secs_f64());
     }

@@ -56,6 +56,8 @@ struct Entry {
     status_written: Option<(u64, Option<String>)>,
     /// The generation whose template has been warned about.
     warned_at: Option<i64>,
+    /// The object, if it has left the hub and its copies are still to be removed.
+    departed: Option<Object>,
 }
 
 enum Done {
@@ -169,7 +171,10 @@ impl Sync {
         let was = self.hub_cache.health.clone();
         match &change {
             Change::Applied(object) if is_unobserved(object) => _ = edited.send(key_of(object)),
-            Change::Deleted(object) => self.context.hub.versions.forget(object),
+            Change::Deleted(object) => match strays::as_departed(object) {
+                Some(departed) => self.entries.entry(key_of(object)).or_default().departed = Some(departed),
+                None => self.context.hub.versions.forget(object),
+            },
             Change::Listed(_) => self.stale.all = true,
             _ => {}
         }

@@ -48,7 +48,7 @@ impl Sync {
         if let Some(until) = entry.hub_pause.filter(|until| Instant::now() < *until) {
             self.wake(key, until);
             return false;
-        } else if entry.writing_hub {
+        } else if entry.writing_hub || entry.departed.is_some() {
             return false;
         }
         (entry.writing_hub, entry.status_written) = (true, None);

@@ -46,7 +46,9 @@ impl Sync {
         }
         let (started, object) = (Instant::now(), self.hub_cache.get(key));
         let mut entry = self.entries.remove(key).unwrap_or_default();
-        let Some(object) = object else {
+        // A new object of the same name takes the copies over.
+        entry.departed.take_if(|_| object.is_some()).inspect(|departed| hub.versions.forget(departed));
+        let Some(object) = object.or(entry.departed.clone()) else {
             self.release_strays(key, &mut entry);
             self.entries.extend((entry.writing_hub || !entry.lanes.is_empty()).then(|| (key.clone(), entry)));
             return;
@@ -105,6 +107,9 @@ impl Sync {
             self.write_hub(key, entry, "", patch);
         } else if pending {
             return "needs_recheck";
+        } else if entry.departed.take_if(|_| clusters.is_empty()).is_some() {
+            hub.versions.forget(object);
+            self.wake(key, Instant::now());
         } else if let Some(patch) =
             finalizer_patch(object, marks::FINALIZER, false).filter(|_| deleted && clusters.is_empty())
         {

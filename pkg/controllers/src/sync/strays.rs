@@ -1,12 +1,26 @@
 //! Copies that no federated object claims.
 
-use std::collections::BTreeMap;
+use std::{collections::BTreeMap, sync::Arc};
 
 use hyperfed_federation::{marks, plan::Step, versions::Hashes};
+use jiff::Timestamp;
+use k8s_openapi::apimachinery::pkg::apis::meta::v1::Time;
+use kube::{ResourceExt, api::DynamicObject};
 use tokio::time::Instant;
 
 use super::{Entry, Sync, lane::Basis};
-use crate::resource::Key;
+use crate::{resource::Key, watch::Object};
+
+/// An API server looks for finalizers before it deletes, and overlooks one that is added meanwhile. The last state of
+/// an object that went so is given as being deleted, since its copies are no strays.
+pub(super) fn as_departed(last: &Object) -> Option<Object> {
+    let was_held = last.finalizers().iter().any(|each| each == marks::FINALIZER);
+    (was_held && last.metadata.deletion_timestamp.is_none()).then(|| {
+        let mut departed = DynamicObject::clone(last);
+        departed.metadata.deletion_timestamp = Some(Time(Timestamp::now()));
+        Arc::new(departed)
+    })
+}
 
 impl Sync {
     /// A managed object that no federated object claims loses its label. It is never deleted.

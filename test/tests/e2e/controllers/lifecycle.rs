@@ -1,11 +1,13 @@
 //! Starting, leading, stopping, and taking over from KubeFed.
 
-use hyperfed_e2e::{becomes, fixtures::merged, plane::Plane};
+use std::{net::TcpListener, thread};
+
+use hyperfed_e2e::{api::path_of, becomes, fixtures::merged, plane::Plane};
 use openssl::hash::{MessageDigest, hash};
 use serde_json::{Value, json};
 
 use super::{BOTH_RIGHT, Installation, data};
-use crate::federation::CORE;
+use crate::federation::{CORE, cluster_wide};
 
 const LEADER: &str = "control-plane.alpha.kubernetes.io/leader";
 const LOCK: &str = "kubefed-controller-manager";
@@ -143,4 +145,40 @@ fn in_namespaced_scope_types_stop_and_start_and_an_invalid_one_deletes_nothing()
     test.federation.ctl("disable configmaps").success();
     becomes(404, || test.hub.reread(&config("configmaps")).code);
     assert_eq!(test.holders(&object), [true, true]);
+}
+
+#[test]
+fn a_delete_that_overlooks_the_finalizer_leaves_no_copy() {
+    let (test, mut controller) = Installation::running(&["configmaps"]);
+    controller.signal("TERM");
+    controller.wait();
+    let object = test.add("ConfigMap", "brief", json!({"spec": {"template": data("1")}}));
+    // A webhook that never answers holds the DELETE after its look at the finalizers.
+    let stall = TcpListener::bind("127.0.0.1:0").unwrap();
+    let rule = json!({"apiGroups": [test.federation.group()], "apiVersions": ["*"], "operations": ["DELETE"], "resources": ["*"]});
+    let webhook = json!({
+        "name": "stall.example.com", "admissionReviewVersions": ["v1"], "sideEffects": "None", "rules": [rule],
+        "failurePolicy": "Ignore", "timeoutSeconds": 30,
+        "clientConfig": {"url": format!("https://{}", stall.local_addr().unwrap())},
+    });
+    let configuration =
+        cluster_wide("admissionregistration.k8s.io/v1", "ValidatingWebhookConfiguration", &test.namespace);
+    test.hub.create(&merged(&configuration, &json!({"webhooks": [webhook]}))).ok();
+
+    thread::scope(|scope| {
+        let first_call = scope.spawn(|| drop(stall.accept()));
+        becomes(true, || {
+            test.hub.send("DELETE", &format!("{}?dryRun=All", path_of(&object)), "").ok();
+            first_call.is_finished()
+        });
+    });
+    thread::scope(|scope| {
+        let deletion = scope.spawn(|| test.hub.delete(&object).ok());
+        let call = stall.accept().unwrap();
+        let _controller = test.start();
+        becomes([true, true], || test.holders(&object));
+        drop((call, stall));
+        assert_eq!(deletion.join().unwrap()["status"], "Success", "it went at once");
+        becomes([false, false], || test.holders(&object));
+    });
 }
