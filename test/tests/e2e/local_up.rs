@@ -41,3 +41,15 @@ fn each_example_is_admitted_unless_its_name_says_broken() {
         }
     }
 }
+
+#[test]
+fn of_the_federation_examples_only_the_broken_one_is_refused_and_as_the_manual_quotes() {
+    let checked =
+        finish(Command::new(binary()).args(["check", "--format=json"]).arg(repository("docs/examples/federation")));
+    let report: serde_json::Value = serde_json::from_str(&checked.stdout).unwrap();
+    let faults =
+        Vec::from_iter(report["findings"].as_array().unwrap().iter().filter(|each| each["severity"] == "error"));
+    let [fault] = faults[..] else { panic!("{faults:#?}") };
+    let quote = format!("{}: {}", fault["field"].as_str().unwrap(), fault["message"].as_str().unwrap());
+    assert!(fs::read_to_string(repository("docs/federation-rules.md")).unwrap().contains(&quote), "{quote}");
+}
