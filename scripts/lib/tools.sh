@@ -93,10 +93,10 @@ await() {
 # Prints the path of a release binary that needs no library. glibc's allocator, unlike musl's, is as fast linked in.
 build_static_hyperfed() {
   # For the last crate alone. In RUSTFLAGS it would reach OpenSSL's build, which then leaves out all locking.
-  # Packed relocations save a megabyte, and so does the last crate's level: the image must stay under 20 MB.
+  # Packed relocations save a megabyte.
   cargo rustc --manifest-path "$root/Cargo.toml" --locked --package hyperfed --bin hyperfed --release \
     --message-format json-render-diagnostics \
-    -- -C opt-level=s -C target-feature=+crt-static -C link-arg=-Wl,-z,pack-relative-relocs | executable_built
+    -- -C target-feature=+crt-static -C link-arg=-Wl,-z,pack-relative-relocs | executable_built
 }
 
 version() { sed -n 's/^version = "\(.*\)"/\1/p' "$root/Cargo.toml"; }
