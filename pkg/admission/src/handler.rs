@@ -165,7 +165,7 @@ impl Webhook {
         self.metrics.count_rejection(code.as_u16());
         let mut response = json(code, answer::of_error(code, message));
         if code == StatusCode::TOO_MANY_REQUESTS {
-            // With it, an API server sends the review again by itself.
+            // Kubernetes' client retries a 429 only if it has this.
             response.headers_mut().insert(header::RETRY_AFTER, header::HeaderValue::from_static("1"));
         }
         response
