@@ -61,7 +61,6 @@ pub(super) async fn run(context: &Context, key: &Key, preference: &Object, memor
     }
     let last = memory.last_plan(preference);
     let (outcome, pause) = match read(preference, spec) {
-        Ok(spec) if spec.target_kind != *own_kind => return RECHECK,
         Ok(spec) => {
             let (total, mut pass) = (spec.total_replicas, Pass { context, key, spec, last: &last, pause: RECHECK });
             (pass.schedule().await.map(|plan| (total, plan)), pass.pause)
