@@ -52,6 +52,7 @@ pub struct OwnerKey {
 /// What rules read of an owner. It deserialises from the object or its PartialObjectMetadata.
 #[derive(Deserialize)]
 pub struct Owner {
+    #[serde(deserialize_with = "crate::view::deserialize")]
     pub(crate) metadata: Metadata,
 }
 

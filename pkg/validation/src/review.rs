@@ -3,7 +3,6 @@
 //! Reading lives beside the rules because it takes one pass: the envelope is generic over the kind's view.
 
 mod change;
-mod digest;
 mod envelope;
 mod finalizing;
 mod last_applied;

@@ -1,6 +1,5 @@
 //! What a kind must implement to be in the table of kinds.
 
-use serde::de::DeserializeOwned;
 use serde_json::Value;
 
 use crate::{
@@ -10,6 +9,7 @@ use crate::{
     patch::Patch,
     rule::{Rule, RuleSets},
     settings::Settings,
+    view::View,
 };
 
 /// Which of an API server's two rounds of admission a route serves.
@@ -77,9 +77,9 @@ pub(crate) enum StoredFaults {
 }
 
 /// A kind's rules and defaults, implemented on the view of its `spec`.
-pub(crate) trait Validator: DeserializeOwned + Default + 'static {
+pub(crate) trait Validator: View + Default + 'static {
     /// The view of `status`; `IgnoredAny` if no rule reads it.
-    type Status: DeserializeOwned + Default;
+    type Status: View + Default;
 
     /// Every rule that the methods below can emit.
     const RULES: RuleSets;

@@ -1,6 +1,5 @@
 //! Kubernetes' own kinds that make pods and are not job kinds, as federated templates and AppWrappers hold them.
 
-use serde::Deserialize;
 use serde_json::Value;
 
 use crate::{
@@ -11,7 +10,7 @@ use crate::{
         subject::{FilledIn, KindReports, Pod, RestartPolicy},
         view::PodTemplate,
     },
-    view::budget,
+    view::{budget, from_value},
 };
 
 /// The group and version, the kind, and the fields that lead to its pod template. A Pod is its own.
@@ -30,7 +29,7 @@ pub(crate) fn validate(api_version: &str, kind: &str, object: &Value, findings: 
     let Some((_, _, fields)) = WORKLOADS.iter().find(|each| (each.0, each.1) == (api_version, kind)) else { return };
     let Some(template) = fields.split_terminator('.').try_fold(object, Value::get) else { return };
     // The schema has already reported why a template cannot be read.
-    let Some(Ok(template)) = budget::within(|| PodTemplate::deserialize(template)) else { return };
+    let Some(Some(template)) = budget::within(|| from_value::<PodTemplate>(template)) else { return };
 
     let is_stateful_set = kind == "StatefulSet";
     let claims = object.pointer("/spec/volumeClaimTemplates").and_then(Value::as_array).filter(|_| is_stateful_set);

@@ -6,10 +6,6 @@ pub(crate) mod traps;
 
 use hyperfed_jobs::descriptor::{JobDescriptor, PodSets};
 use roles::{KubeflowJob, ReplicaSpecs, RunPolicy};
-use serde::{
-    Deserialize, Deserializer,
-    de::{DeserializeSeed, IntoDeserializer, MapAccess},
-};
 
 use super::{
     pod_set::PodSet,
@@ -23,11 +19,14 @@ use crate::{
     pod::subject::{FilledIn, KindReports},
     rule::{Rule, RuleSets},
     validator::Context,
-    view::{Key, View, read_view},
+    view::{
+        View,
+        slot::{Fields, MAX_FIELDS, Slot},
+    },
 };
 
 /// What one Kubeflow kind implements, on the view of the fields that only its own `spec` has.
-pub(crate) trait KubeflowKind: for<'de> View<'de> + 'static {
+pub(crate) trait KubeflowKind: Fields + Default + 'static {
     const DESCRIPTOR: &'static JobDescriptor;
     /// The rules that the kind's own file declares.
     const RULES: &'static [&'static Rule] = &[];
@@ -49,12 +48,7 @@ pub(crate) trait KubeflowKind: for<'de> View<'de> + 'static {
 /// The view of a whole `spec`: the fields that all Kubeflow kinds have, and the kind's own.
 #[derive(Default)]
 pub(crate) struct Kubeflow<K> {
-    shared: SharedFields,
     own: K,
-}
-
-#[derive(Default)]
-struct SharedFields {
     replica_specs: Option<ReplicaSpecs>,
     run_policy: Option<RunPolicy>,
 }
@@ -71,8 +65,8 @@ impl<K: KubeflowKind> Kubeflow<K> {
     fn with_roles<'a>(&'a self, job: &'a Job) -> KubeflowJob<'a> {
         KubeflowJob {
             job,
-            replica_specs: self.shared.replica_specs.as_ref(),
-            run_policy: self.shared.run_policy.as_ref(),
+            replica_specs: self.replica_specs.as_ref(),
+            run_policy: self.run_policy.as_ref(),
             map_path: Self::MAP_PATH,
             known_roles: Self::LAYOUT.1,
         }
@@ -85,7 +79,7 @@ impl<K: KubeflowKind> JobSpec for Kubeflow<K> {
     const REPORTS: KindReports = K::REPORTS;
 
     fn pod_sets(&self) -> Vec<PodSet<'_>> {
-        let pod_sets = self.shared.replica_specs.iter().flatten().filter_map(|(role, spec)| {
+        let pod_sets = self.replica_specs.iter().flatten().filter_map(|(role, spec)| {
             let spec = spec.as_ref()?;
             Some(PodSet {
                 is_known: Self::LAYOUT.1.contains(&&**role),
@@ -97,12 +91,12 @@ impl<K: KubeflowKind> JobSpec for Kubeflow<K> {
     }
 
     fn priority_class(&self) -> Option<(Path<'static>, &str)> {
-        let name = &*self.shared.run_policy.as_ref()?.scheduling_policy.priority_class;
+        let name = &*self.run_policy.as_ref()?.scheduling_policy.priority_class;
         (!name.is_empty()).then_some((Path::new("spec.runPolicy.schedulingPolicy.priorityClass"), name))
     }
 
     fn control(&self) -> Option<Control<'_>> {
-        let policy = self.shared.run_policy.as_ref()?;
+        let policy = self.run_policy.as_ref()?;
         Some(Control { suspend: policy.suspend, managed_by: policy.managed_by.as_deref() })
     }
 
@@ -121,42 +115,18 @@ impl<K: KubeflowKind> JobSpec for Kubeflow<K> {
     }
 }
 
-impl<'de, K: KubeflowKind> Deserialize<'de> for Kubeflow<K> {
-    fn deserialize<D: Deserializer<'de>>(deserializer: D) -> Result<Self, D::Error> {
-        read_view(deserializer)
+impl<K: KubeflowKind> View for Kubeflow<K> {
+    fn slot(&mut self) -> Slot<'_> {
+        Slot::Struct(self)
     }
 }
 
-impl<'de, K: KubeflowKind> View<'de> for Kubeflow<K> {
-    fn from_fields<A: MapAccess<'de>>(fields: A) -> Result<Self, A::Error> {
-        let mut shared = SharedFields::default();
-        let own = K::from_fields(OwnFields { fields, map_key: Self::LAYOUT.0, shared: &mut shared })?;
-        Ok(Self { shared, own })
-    }
-}
-
-/// Reads the shared fields as they go by, and passes the others on. serde's `flatten` would buffer the whole spec.
-struct OwnFields<'a, A> {
-    fields: A,
-    map_key: &'static str,
-    shared: &'a mut SharedFields,
-}
-
-impl<'de, A: MapAccess<'de>> MapAccess<'de> for OwnFields<'_, A> {
-    type Error = A::Error;
-
-    fn next_key_seed<S: DeserializeSeed<'de>>(&mut self, seed: S) -> Result<Option<S::Value>, A::Error> {
-        while let Some(Key(key)) = self.fields.next_key()? {
-            match &*key {
-                "runPolicy" => self.shared.run_policy = self.fields.next_value()?,
-                key if key == self.map_key => self.shared.replica_specs = self.fields.next_value()?,
-                key => return seed.deserialize(key.into_deserializer()).map(Some),
-            }
+impl<K: KubeflowKind> Fields for Kubeflow<K> {
+    fn field(&mut self, key: &str) -> Option<(u32, &mut dyn View)> {
+        match key {
+            "runPolicy" => Some((MAX_FIELDS - 1, &mut self.run_policy)),
+            _ if key == Self::LAYOUT.0 => Some((MAX_FIELDS - 2, &mut self.replica_specs)),
+            _ => self.own.field(key),
         }
-        Ok(None)
-    }
-
-    fn next_value_seed<S: DeserializeSeed<'de>>(&mut self, seed: S) -> Result<S::Value, A::Error> {
-        self.fields.next_value_seed(seed)
     }
 }

@@ -1,7 +1,7 @@
 //! What a job kind implements, and the order in which its own rules and Kueue's run.
 
 use hyperfed_jobs::descriptor::JobDescriptor;
-use serde::de::{DeserializeOwned, IgnoredAny};
+use serde::de::IgnoredAny;
 
 use super::{
     kueue::{
@@ -24,10 +24,11 @@ use crate::{
     },
     rule::{Rule, RuleSets},
     validator::{Context, Origin, StoredFaults, Validator, Whole},
+    view::View,
 };
 
 /// The view of one job kind's `spec`, and that kind's own rules.
-pub(crate) trait JobSpec: DeserializeOwned + Default + 'static {
+pub(crate) trait JobSpec: View + Default + 'static {
     const DESCRIPTOR: &'static JobDescriptor;
     /// The rules of the kind's operator. Those that every kind has are in [`shared_rule_sets`].
     const RULES: RuleSets = &[];

@@ -8,7 +8,7 @@ use super::{
     values::{check_choice, check_optional},
     view::container::{EnvFrom, EnvSource, EnvVar},
 };
-use crate::{findings::Findings, path::Path, rule::rules, view::text::Setting};
+use crate::{findings::Findings, path::Path, rule::rules, view::excerpt::Setting};
 
 rules! {
     /// The pod could not be created. A variable has a name without `=`, and either a `value` or one source under

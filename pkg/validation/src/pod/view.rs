@@ -9,10 +9,16 @@ use container::{Container, Resources};
 use hyperfed_jobs::kueue;
 use scheduling::{Affinity, SpreadConstraint, Toleration};
 use security::PodSecurityContext;
-use serde::{Deserialize, de::IgnoredAny};
+use serde::de::IgnoredAny;
 use volume::Volume;
 
-use crate::view::{List, Text, amount::Amount, entries::Entries, view};
+use crate::view::{
+    List, Text, View,
+    amount::Amount,
+    entries::Entries,
+    slot::{Keyed, Slot},
+    view,
+};
 
 view! {
     pub(crate) struct PodTemplate {
@@ -93,8 +99,7 @@ view! {
 }
 
 /// All of a template's annotations, and those of Kueue by name.
-#[derive(Deserialize, PartialEq)]
-#[serde(from = "Entries<Text>")]
+#[derive(Default, PartialEq)]
 pub(crate) struct PodAnnotations {
     pub(crate) all: Entries<Text>,
     pub(crate) required: Option<Text>,
@@ -107,10 +112,26 @@ pub(crate) struct PodAnnotations {
     pub(crate) index_offset: Text,
 }
 
-impl From<Entries<Text>> for PodAnnotations {
-    fn from(all: Entries<Text>) -> Self {
+impl View for PodAnnotations {
+    fn slot(&mut self) -> Slot<'_> {
+        Slot::Map(self)
+    }
+}
+
+impl Keyed for PodAnnotations {
+    fn insert(&mut self, key: Text) -> Slot<'_> {
+        self.all.insert(key)
+    }
+
+    fn entry_bytes(&self) -> usize {
+        self.all.entry_bytes()
+    }
+
+    fn finish(&mut self) {
+        self.all.finish();
+        let all = std::mem::take(&mut self.all);
         let value = |key| all.get(key).cloned();
-        Self {
+        *self = Self {
             required: value(kueue::REQUIRED_TOPOLOGY),
             preferred: value(kueue::PREFERRED_TOPOLOGY),
             unconstrained: value(kueue::UNCONSTRAINED_TOPOLOGY),
@@ -120,7 +141,7 @@ impl From<Entries<Text>> for PodAnnotations {
             group: value(kueue::GROUP_NAME),
             index_offset: value(kueue::POD_INDEX_OFFSET).unwrap_or_default(),
             all,
-        }
+        };
     }
 }
 

@@ -7,7 +7,7 @@ use serde_json::Value;
 use crate::{
     message::clipped,
     object::GroupVersionKind,
-    view::{Text, view},
+    view::{Parsed, Text, view},
 };
 
 view! {
@@ -90,7 +90,7 @@ fn request_head(operation: Operation, api_version: &str, kind: &str, namespace: 
 
 /// Reads all but the objects, with a parser that skips values of any depth.
 pub(super) fn read_head(body: &[u8]) -> Result<Request<IgnoredAny>, NotAReview> {
-    let envelope: Envelope<_> = serde_json::from_slice(body).map_err(|error| {
+    let Parsed::<Envelope<_>>(envelope) = serde_json::from_slice(body).map_err(|error| {
         let problem = if error.is_data() { "is not an AdmissionReview" } else { "is not valid JSON" };
         NotAReview(format!("the body {problem}: {}", clipped(&error.to_string())))
     })?;

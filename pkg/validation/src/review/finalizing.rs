@@ -2,8 +2,8 @@
 
 use serde::de::IgnoredAny;
 
-use super::{digest::Digest, envelope::Envelope, route_kind::RouteKind, type_errors};
-use crate::view::view;
+use super::{envelope::Envelope, route_kind::RouteKind, type_errors};
+use crate::view::{digest::Digest, view};
 
 view! {
     struct Outline {

@@ -4,17 +4,20 @@ use jiter::{
     JsonErrorType,
     serde::{Error, JiterDeserializer},
 };
-use serde::de::{DeserializeOwned, IgnoredAny};
+use serde::de::{DeserializeSeed, IgnoredAny};
 use serde_path_to_error::Segment;
 
-use super::digest::Digest;
 use crate::{
     cause::Reason,
     common_rules::WRONG_TYPE,
     findings::{Draft, Findings},
     message::{clipped, shown},
     path::FieldPath,
-    view::budget::{self, MAX_MEBIBYTES},
+    view::{
+        Parsed, View,
+        budget::{self, MAX_MEBIBYTES},
+        digest::Digest,
+    },
 };
 
 /// Real objects stay under half of this. jiter, unlike serde_json, applies it to the fields that it skips too.
@@ -62,21 +65,38 @@ impl TypeError {
 }
 
 /// Parses the body as if each field of the wrong type were `null`, and lists those fields.
-pub(super) fn parse_leniently<T: DeserializeOwned>(body: &[u8]) -> (Result<T, ReadError>, Vec<TypeError>) {
-    let mut errors = Vec::new();
-    let parsed = match budget::within(|| parse(body)) {
-        Some(Err(Error::Data { .. } | Error::Message(_))) => null_wrong_types(body.to_vec(), &mut errors),
+pub(super) fn parse_leniently<T: View + Default>(body: &[u8]) -> (Result<T, ReadError>, Vec<TypeError>) {
+    let (mut view, mut errors) = (T::default(), Vec::new());
+    let result = match budget::within(|| fill(body, &mut view)) {
+        Some(Err(Error::Data { .. } | Error::Message(_))) => {
+            // Only this entry point gives the place of every error.
+            let mut retry = |body: &[u8]| {
+                view.reset();
+                jiter::serde::from_slice(body).map(|Parsed(parsed)| view = parsed)
+            };
+            let result = null_wrong_types(body.to_vec(), &mut errors, &mut retry);
+            sort(&mut errors);
+            result
+        }
         Some(other) => other.map_err(ReadError::from),
         None => Err(ReadError::TooManyValues),
     };
-    errors.sort_by_cached_key(|error| (error.is_stored, error.field.to_string(), error.message.clone()));
-    (parsed, errors)
+    (result.map(|()| view), errors)
 }
 
-pub(super) fn parse<T: DeserializeOwned>(body: &[u8]) -> Result<T, Error> {
+fn sort(errors: &mut [TypeError]) {
+    errors.sort_by_cached_key(|error| (error.is_stored, error.field.to_string(), error.message.clone()));
+}
+
+pub(super) fn parse<T: View + Default>(body: &[u8]) -> Result<T, Error> {
+    let mut view = T::default();
+    fill(body, &mut view).map(|()| view)
+}
+
+fn fill(body: &[u8], view: &mut dyn View) -> Result<(), Error> {
     let mut parser = parser(body);
-    let value = T::deserialize(&mut parser)?;
-    parser.finish().map(|()| value)
+    view.slot().deserialize(&mut parser)?;
+    parser.finish()
 }
 
 fn parser(body: &[u8]) -> JiterDeserializer<'_> {
@@ -94,15 +114,18 @@ impl From<Error> for ReadError {
 
 /// Replaces one wrong value after another with `null`. It edits the bytes, since a tree of the whole review could
 /// take a hundred times their memory.
-fn null_wrong_types<T: DeserializeOwned>(mut body: Vec<u8>, errors: &mut Vec<TypeError>) -> Result<T, ReadError> {
+fn null_wrong_types(
+    mut body: Vec<u8>,
+    errors: &mut Vec<TypeError>,
+    read: &mut dyn FnMut(&[u8]) -> Result<(), Error>,
+) -> Result<(), ReadError> {
+    // `read` does not check the depth.
     parse::<IgnoredAny>(&body)?;
     while errors.len() < MAX_TYPE_ERRORS {
-        // Only this entry point gives the place of every error. The depth has been checked.
-        let (message, index) =
-            match budget::within(|| jiter::serde::from_slice(&body)).ok_or(ReadError::TooManyValues)? {
-                Err(Error::Data { message, index }) => (message, index),
-                other => return Ok(other?),
-            };
+        let (message, index) = match budget::within(|| read(&body)).ok_or(ReadError::TooManyValues)? {
+            Err(Error::Data { message, index }) => (message, index),
+            other => return Ok(other?),
+        };
         let path = path_at(&body, index);
         let [_, Segment::Map { key }, inside @ ..] = &*path else { return Err(ReadError::Other(message)) };
         if !["object", "oldObject"].contains(&key.as_str()) || !message.starts_with("invalid ") {
@@ -119,8 +142,7 @@ fn null_wrong_types<T: DeserializeOwned>(mut body: Vec<u8>, errors: &mut Vec<Typ
 }
 
 /// The path of the value that starts at `index`. It breaks the JSON there, and asks where the parser stopped.
-///
-/// Tracking the path in each kind's own views would add a megabyte to the binary.
+/// Sound reviews then need not track a path.
 fn path_at(body: &[u8], index: usize) -> Vec<Segment> {
     let broken = [body.get(..index).unwrap_or_default(), b"?"].concat();
     let stopped = serde_path_to_error::deserialize::<_, Digest>(&mut parser(&broken)).err();
@@ -147,8 +169,6 @@ fn expectation(message: &str) -> &str {
         "i64" => "a whole number",
         "u64" => "a whole number, 0 or more",
         "a boolean" => "true or false",
-        "a sequence" => "a list",
-        "a map" => "an object",
         other => other,
     }
 }

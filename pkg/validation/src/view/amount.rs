@@ -9,12 +9,13 @@ use serde::{
     de::{self, Unexpected, Visitor},
 };
 
-use super::Text;
+use super::text::Text;
 use crate::message::quoted;
 
 pub(crate) const EXPECTED: &str = "a quantity, such as 500m, 2 or 16Gi";
 
 /// A quantity, and how the user wrote it. Two are equal if their values are.
+#[derive(Default)]
 pub(crate) struct Amount {
     millis: i128,
     written: Text,

@@ -1,6 +1,6 @@
 //! A limit on the memory that one review's views take. An empty container is 3 bytes of JSON but 500 in memory.
 //!
-//! The count is thread-local, because serde's derive cannot pass state to nested fields.
+//! The count is thread-local, because serde cannot pass state to nested values.
 
 use std::cell::Cell;
 
@@ -20,12 +20,7 @@ pub(crate) fn within<T>(parse: impl FnOnce() -> T) -> Option<T> {
     (BYTES_LEFT.replace(usize::MAX) > 0).then_some(parsed)
 }
 
-/// Counts one value of type `T`.
-pub(super) fn take<T, E: de::Error>() -> Result<(), E> {
-    take_bytes(size_of::<T>())
-}
-
-pub(super) fn take_bytes<E: de::Error>(bytes: usize) -> Result<(), E> {
+pub(super) fn take<E: de::Error>(bytes: usize) -> Result<(), E> {
     let left = BYTES_LEFT.get().saturating_sub(bytes);
     BYTES_LEFT.set(left);
     if left == 0 { Err(E::custom("over budget")) } else { Ok(()) }

@@ -1,8 +1,11 @@
 //! The view of a map whose keys the user chooses, such as labels or resource limits.
 
-use serde::{Deserialize, Deserializer, de::MapAccess};
+use std::collections::BTreeMap;
 
-use super::{Text, View, budget, read_view};
+use super::{
+    slot::{Keyed, Slot, View},
+    text::Text,
+};
 
 /// Sorted by key, so that findings come in the same order however the map was written. `null` entries are left out.
 #[derive(PartialEq)]
@@ -29,20 +32,43 @@ impl<V> Entries<V> {
     }
 }
 
-impl<'de, V: Deserialize<'de>> Deserialize<'de> for Entries<V> {
-    fn deserialize<D: Deserializer<'de>>(deserializer: D) -> Result<Self, D::Error> {
-        read_view(deserializer)
+impl<V: View + Default> View for Entries<V> {
+    fn slot(&mut self) -> Slot<'_> {
+        Slot::Map(self)
     }
 }
 
-impl<'de, V: Deserialize<'de>> View<'de> for Entries<V> {
-    fn from_fields<A: MapAccess<'de>>(mut fields: A) -> Result<Self, A::Error> {
-        let mut entries = Vec::new();
-        while let Some((key, value)) = fields.next_entry::<Text, Option<V>>()? {
-            budget::take::<V, _>()?;
-            entries.extend(value.map(|value| (key, value)));
-        }
-        entries.sort_by(|(one, _), (other, _)| one.cmp(other));
-        Ok(Self(entries))
+impl<V: View + Default> Keyed for Entries<V> {
+    fn insert(&mut self, key: Text) -> Slot<'_> {
+        self.0.push_mut((key, V::default())).1.slot()
+    }
+
+    fn entry_bytes(&self) -> usize {
+        size_of::<(Text, V)>()
+    }
+
+    fn finish(&mut self) {
+        self.0.sort_by(|(one, _), (other, _)| one.cmp(other));
+    }
+}
+
+/// For a map in which a `null` entry counts, with the default as its value.
+impl<V: View + Default> View for BTreeMap<Text, V> {
+    fn slot(&mut self) -> Slot<'_> {
+        Slot::Map(self)
+    }
+}
+
+impl<V: View + Default> Keyed for BTreeMap<Text, V> {
+    fn insert(&mut self, key: Text) -> Slot<'_> {
+        self.entry(key).insert_entry(V::default()).into_mut().slot()
+    }
+
+    fn insert_null(&mut self, key: Text) {
+        Self::insert(self, key, V::default());
+    }
+
+    fn entry_bytes(&self) -> usize {
+        size_of::<(Text, V)>()
     }
 }

@@ -8,7 +8,7 @@ use serde::{
 };
 use serde_json::{Map, Value};
 
-use super::{Scalar, budget};
+use super::{budget, scalar::Scalar};
 
 /// About 20 MiB of memory. A CRD of one megabyte weighs less.
 pub(crate) const MAX_WEIGHT: usize = 400_000;
@@ -44,7 +44,7 @@ impl<'de> Deserialize<'de> for Json {
         const BYTES_PER_WEIGHT: usize = (budget::MAX_MEBIBYTES << 20).div_ceil(MAX_WEIGHT);
         let weight = Cell::new(0);
         let value = Builder(&weight).deserialize(deserializer)?;
-        budget::take_bytes(weight.get().saturating_mul(BYTES_PER_WEIGHT))?;
+        budget::take(weight.get().saturating_mul(BYTES_PER_WEIGHT))?;
         Ok(Self(value))
     }
 }

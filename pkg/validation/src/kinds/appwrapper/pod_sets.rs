@@ -1,6 +1,5 @@
 //! The pod sets that Kueue sees in an AppWrapper: those that a component declares, or else those that its kind implies.
 
-use serde::Deserialize;
 use serde_json::Value;
 
 use super::COMPONENTS;
@@ -8,7 +7,7 @@ use crate::{
     job::{kueue::quota::workload::MAX_POD_SETS, pod_set::WrappedPodSet},
     path::{FieldPath, Segment},
     pod::view::PodTemplate,
-    view::budget,
+    view::{budget, from_value},
 };
 
 /// A path from a component to a pod template, as AppWrapper writes them, and the number of pods.
@@ -96,14 +95,14 @@ fn pod_set(index: usize, component: &Value, (place, count): Place) -> Option<Wra
 /// AppWrapper copies only some fields to the Workload. A sidecar then counts as a plain init container.
 fn as_kueue_sees_it(written: &Value) -> Option<PodTemplate> {
     let spec = written.get("spec")?;
-    let mut template = PodTemplate::deserialize(written).ok()?;
+    let mut template: PodTemplate = from_value(written)?;
     (template.spec.resources, template.spec.runtime_class_name) = (None, None);
     if template.spec.init_containers.iter().any(|container| container.is_sidecar()) {
         let mut containers = spec.get("initContainers")?.clone();
         for container in containers.as_array_mut()?.iter_mut().filter_map(Value::as_object_mut) {
             container.remove("restartPolicy");
         }
-        template.spec.init_containers = Deserialize::deserialize(containers).ok()?;
+        template.spec.init_containers = from_value(&containers)?;
     }
     Some(template)
 }

@@ -10,7 +10,7 @@ use hyperfed_apis::{
     names::Syntax,
 };
 use jiff::{Timestamp, fmt::temporal::Pieces};
-use serde::de::{DeserializeOwned, IgnoredAny};
+use serde::de::IgnoredAny;
 
 use super::{
     taints::{self, Taint},
@@ -24,7 +24,7 @@ use crate::{
     path::Path,
     rule::{RuleSets, rules},
     validator::{Context, Validator, Whole},
-    view::{List, Scalar, Text, view},
+    view::{List, Scalar, Text, View, view},
 };
 
 rules! {
@@ -82,7 +82,7 @@ view! {
 }
 
 /// What `spec.taints` is to a kind: a list to check, or an unknown field.
-pub(crate) trait Taints: DeserializeOwned + Default + 'static {
+pub(crate) trait Taints: View + Default + 'static {
     fn check(&self, _faults: &mut Findings) {}
 }
 

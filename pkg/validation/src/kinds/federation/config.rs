@@ -1,6 +1,6 @@
 //! KubeFedConfig. One list of its settings drives both validation and defaulting.
 
-use std::collections::HashSet;
+use std::collections::{BTreeMap, HashSet};
 
 use hyperfed_apis::{
     Scope, StringEnum, Switch,
@@ -8,11 +8,7 @@ use hyperfed_apis::{
     duration,
 };
 use serde::de::IgnoredAny;
-use serde::{
-    Deserialize, Deserializer,
-    de::{MapAccess, value::MapAccessDeserializer},
-};
-use serde_json::{Map, Value};
+use serde_json::Value;
 
 use crate::{
     facts::Lookup,
@@ -22,7 +18,12 @@ use crate::{
     path::{Path, SPEC},
     rule::{RuleSets, rules},
     validator::{Context, Validator, Whole},
-    view::{Scalar, Text, View, read_view, view},
+    view::{
+        List, Scalar, Text, View,
+        slot::{Keyed, Slot},
+        tree::Json,
+        view,
+    },
 };
 
 rules! {
@@ -62,7 +63,7 @@ view! {
         cluster_health_check: Option<HealthCheck>,
         sync_controller: Option<SyncController>,
         status_controller: Option<StatusController>,
-        feature_gates: Option<Vec<Gate>>,
+        feature_gates: Option<List<Gate>>,
     }
 
     struct ControllerDuration {
@@ -95,26 +96,32 @@ view! {
     }
 }
 
-#[derive(Default, PartialEq, Deserialize)]
-#[serde(remote = "Self", default)]
+#[derive(Default, PartialEq)]
 struct Gate {
     name: Option<Text>,
     configuration: Option<Text>,
     /// Defaulting replaces the whole list, so it must keep unknown fields.
-    #[serde(flatten)]
-    unknown: Map<String, Value>,
+    unknown: BTreeMap<Text, Json>,
 }
 
-impl<'de> View<'de> for Gate {
-    fn from_fields<A: MapAccess<'de>>(fields: A) -> Result<Self, A::Error> {
-        // The inherent function that `remote = "Self"` derives, not the trait's.
-        Self::deserialize(MapAccessDeserializer::new(fields))
+impl View for Gate {
+    fn slot(&mut self) -> Slot<'_> {
+        Slot::Map(self)
     }
 }
 
-impl<'de> Deserialize<'de> for Gate {
-    fn deserialize<D: Deserializer<'de>>(deserializer: D) -> Result<Self, D::Error> {
-        read_view(deserializer)
+impl Keyed for Gate {
+    fn insert(&mut self, key: Text) -> Slot<'_> {
+        match &*key {
+            "name" => self.name.slot(),
+            "configuration" => self.configuration.slot(),
+            _ => Keyed::insert(&mut self.unknown, key),
+        }
+    }
+
+    /// The first entry of a BTreeMap allocates room for 11.
+    fn entry_bytes(&self) -> usize {
+        11 * self.unknown.entry_bytes()
     }
 }
 
@@ -323,7 +330,7 @@ fn completed_gates(gates: &[Gate]) -> Option<Vec<Value>> {
         .map(|(feature, switch)| Gate {
             name: Some(feature.as_str().into()),
             configuration: Some(switch.as_str().into()),
-            unknown: Map::new(),
+            unknown: BTreeMap::new(),
         })
         .collect();
     if added.is_empty() && gates.is_sorted_by_key(Gate::name) {
@@ -334,7 +341,8 @@ fn completed_gates(gates: &[Gate]) -> Option<Vec<Value>> {
     let written = all.into_iter().map(|gate| {
         let known = [("name", &gate.name), ("configuration", &gate.configuration)].into_iter();
         let known = known.filter_map(|(key, text)| Some((key.to_owned(), Value::from(text.as_deref()?))));
-        Value::Object(known.chain(gate.unknown.clone()).collect())
+        let unknown = gate.unknown.iter().map(|(key, value)| (key.to_string(), Value::clone(value)));
+        Value::Object(known.chain(unknown).collect())
     });
     Some(written.collect())
 }

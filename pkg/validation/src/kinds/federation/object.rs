@@ -24,7 +24,6 @@ use hyperfed_apis::{
 };
 use hyperfed_federation::{Federated, labels::PROPAGATE_ANNOTATIONS};
 use kube::core::DynamicObject;
-use serde::Deserialize;
 use serde_json::{Value, json};
 
 use crate::{
@@ -37,7 +36,11 @@ use crate::{
     path::{FieldPath, SPEC},
     rule::{RuleSets, rules},
     validator::{Context, Origin, StoredFaults, Validator, Whole},
-    view::tree::{MAX_WEIGHT, OBJECT_WEIGHT, Tree},
+    view::{
+        View,
+        slot::Slot,
+        tree::{MAX_WEIGHT, OBJECT_WEIGHT, Tree},
+    },
 };
 
 rules! {
@@ -51,8 +54,14 @@ rules! {
 }
 
 /// Untyped, since the template passes through to members untouched.
-#[derive(Default, Deserialize, PartialEq)]
+#[derive(Default, PartialEq)]
 pub(crate) struct Spec(Tree);
+
+impl View for Spec {
+    fn slot(&mut self) -> Slot<'_> {
+        self.0.slot()
+    }
+}
 
 impl Validator for Spec {
     type Status = status::Status;

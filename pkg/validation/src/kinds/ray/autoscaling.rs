@@ -1,7 +1,7 @@
 //! The fields that go with Ray's autoscaler, and with its second version.
 
 use super::view::Cluster;
-use crate::{findings::Findings, rule::rules, view::text::Setting};
+use crate::{findings::Findings, rule::rules, view::excerpt::Setting};
 
 const V2_VARIABLE: &str = "RAY_enable_autoscaler_v2";
 

@@ -10,7 +10,7 @@ use crate::{
         subject::FilledIn,
         view::{Named, PodTemplate, container::EnvVar},
     },
-    view::{List, Text, entries::Entries, text::IsSet, view},
+    view::{List, Text, entries::Entries, excerpt::IsSet, view},
 };
 
 const FILLED_IN: FilledIn = FilledIn {

@@ -1,6 +1,5 @@
 //! A runtime with a TrainJob's changes: the pod sets of the JobSet that Trainer will make.
 
-use serde::Deserialize;
 use serde_json::{Value, json};
 
 use super::{
@@ -15,7 +14,7 @@ use crate::{
     path::Path,
     pod::view::PodSpec,
     runtime_facts::{RuntimeKey, TrainingRuntime},
-    view::{Text, budget, tree::Json},
+    view::{Text, budget, from_json, from_value, tree::Json},
 };
 
 // These bound the cost. The first two are the TrainJob CRD's own limits.
@@ -58,7 +57,7 @@ impl<'a> PatchedRuntime<'a> {
     /// `None` if either object is malformed or too large, so that nothing can be said of the result.
     pub(super) fn new(train_job: &'a Spec, key: &RuntimeKey, runtime: &TrainingRuntime) -> Option<Self> {
         let title = format!("{} {}", key.kind(), quoted(&key.name));
-        budget::within(|| Self::build(train_job, title, serde_json::from_str(&runtime.spec).ok()?)).flatten()
+        budget::within(|| Self::build(train_job, title, from_json(&runtime.spec)?)).flatten()
     }
 
     fn build(train_job: &'a Spec, title: String, runtime: runtime::Spec<Json>) -> Option<Self> {
@@ -80,7 +79,7 @@ impl<'a> PatchedRuntime<'a> {
             }
             fill_in(&mut template, takes, train_job);
 
-            let job = JobTemplate::deserialize(&template).ok()?.spec;
+            let job = from_value::<JobTemplate>(&template)?.spec;
             let size = match (train_job.trainer.num_nodes.filter(|_| takes.num_nodes), policy) {
                 (Some(nodes), Some(policy)) if policy.runs_launcher_as_node() => nodes.saturating_sub(1).max(1),
                 (Some(nodes), _) => nodes,

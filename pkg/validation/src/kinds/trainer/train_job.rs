@@ -1,7 +1,6 @@
 //! TrainJob: its defaults, and the rules that do not need its runtime.
 
 use hyperfed_jobs::{descriptor::JobDescriptor, kinds, kueue::RUNTIME_PATCH_MANAGER as KUEUE};
-use serde::Deserialize;
 use serde_json::json;
 
 use super::{
@@ -26,6 +25,7 @@ use crate::{
     rule::{RuleSets, rules},
     runtime_facts::TrainingRuntime,
     validator::Context,
+    view::from_value,
 };
 
 rules! {
@@ -137,7 +137,7 @@ impl JobSpec for Spec {
     }
 
     fn quote_other_fractions(&self, patch: &mut Patch) {
-        if let Ok(resources) = Resources::deserialize(&*self.trainer.resources_per_node) {
+        if let Some(resources) = from_value::<Resources>(&self.trainer.resources_per_node) {
             pod_set::quote_fractions(&resources, RESOURCES, patch);
         }
     }

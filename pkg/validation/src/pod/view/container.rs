@@ -5,7 +5,7 @@ use crate::view::{
     List, Scalar, Text,
     amount::Amount,
     entries::Entries,
-    text::{IsSet, Setting, Words},
+    excerpt::{IsSet, Setting, Words},
     view,
 };
 

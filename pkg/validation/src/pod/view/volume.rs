@@ -1,15 +1,16 @@
 //! The view of a volume.
 
-use serde::{
-    Deserialize, Deserializer,
-    de::{IgnoredAny, MapAccess},
-};
-
 use super::{
     container::{FieldRef, KeyRef, ResourceFieldRef, Resources},
     scheduling::LabelSelector,
 };
-use crate::view::{Key, List, Scalar, Text, View, amount::Amount, entries::Entries, read_view, view};
+use crate::view::{
+    List, Scalar, Text, View,
+    amount::Amount,
+    entries::Entries,
+    slot::{Keyed, Slot},
+    view,
+};
 
 /// The sources of which only the required fields are checked, with those fields.
 ///
@@ -142,48 +143,63 @@ impl Volume {
     }
 }
 
-impl<'de> Deserialize<'de> for Volume {
-    fn deserialize<D: Deserializer<'de>>(deserializer: D) -> Result<Self, D::Error> {
-        read_view(deserializer)
+impl View for Volume {
+    fn slot(&mut self) -> Slot<'_> {
+        Slot::Map(self)
     }
 }
 
-// Written by hand, since a field for each of the 30 sources would make every volume large.
-impl<'de> View<'de> for Volume {
-    fn from_fields<A: MapAccess<'de>>(mut fields: A) -> Result<Self, A::Error> {
-        let mut volume = Self::default();
-        while let Some(Key(key)) = fields.next_key()? {
-            if &*key == "name" {
-                volume.name = fields.next_value()?;
-            } else if let Some(source) = read_source(&key, &mut fields)? {
-                volume.sources.retain(|(earlier, _)| *earlier != source.0);
-                volume.sources.reserve_exact(1);
-                volume.sources.push(source);
-            }
+// Read as a map, since a field for each of the 30 sources would make every volume large.
+impl Keyed for Volume {
+    fn insert(&mut self, key: Text) -> Slot<'_> {
+        if &*key == "name" {
+            return self.name.slot();
         }
-        volume.sources.sort_by_key(|(key, _)| *key);
-        Ok(volume)
+        let Some(source) = Source::empty(&key) else { return Slot::Skipped };
+        self.sources.retain(|(earlier, _)| *earlier != source.0);
+        self.sources.reserve_exact(1);
+        self.sources.push_mut(source).1.slot()
+    }
+
+    fn entry_bytes(&self) -> usize {
+        size_of::<Source>()
+    }
+
+    fn finish(&mut self) {
+        self.sources.sort_by_key(|(key, _)| *key);
     }
 }
 
-/// `None` if the key names no source, or its value is `null`.
-fn read_source<'de, A: MapAccess<'de>>(key: &str, fields: &mut A) -> Result<Option<(&'static str, Source)>, A::Error> {
-    let (key, source) = match key {
-        "emptyDir" => ("emptyDir", fields.next_value::<Option<_>>()?.map(Source::EmptyDir)),
-        "hostPath" => ("hostPath", fields.next_value::<Option<_>>()?.map(Source::HostPath)),
-        "nfs" => ("nfs", fields.next_value::<Option<_>>()?.map(Source::Nfs)),
-        "csi" => ("csi", fields.next_value::<Option<_>>()?.map(Source::Csi)),
-        "secret" => ("secret", fields.next_value::<Option<_>>()?.map(Source::Files)),
-        "configMap" => ("configMap", fields.next_value::<Option<_>>()?.map(Source::Files)),
-        "downwardAPI" => ("downwardAPI", fields.next_value::<Option<_>>()?.map(Source::Files)),
-        "projected" => ("projected", fields.next_value::<Option<_>>()?.map(Source::Projected)),
-        "ephemeral" => ("ephemeral", fields.next_value::<Option<_>>()?.map(Source::Ephemeral)),
-        _ => match SIMPLE_SOURCES.iter().find(|(known, _)| *known == key) {
-            Some(&(key, required)) => {
-                (key, fields.next_value::<Option<_>>()?.map(|fields| Source::Simple { required, fields }))
+impl Source {
+    /// `None` if the key names no source.
+    fn empty(key: &str) -> Option<(&'static str, Self)> {
+        Some(match key {
+            "emptyDir" => ("emptyDir", Self::EmptyDir(EmptyDir::default())),
+            "hostPath" => ("hostPath", Self::HostPath(HostPath::default())),
+            "nfs" => ("nfs", Self::Nfs(Nfs::default())),
+            "csi" => ("csi", Self::Csi(Csi::default())),
+            "secret" => ("secret", Self::Files(Files::default())),
+            "configMap" => ("configMap", Self::Files(Files::default())),
+            "downwardAPI" => ("downwardAPI", Self::Files(Files::default())),
+            "projected" => ("projected", Self::Projected(Projected::default())),
+            "ephemeral" => ("ephemeral", Self::Ephemeral(Box::default())),
+            _ => {
+                let &(key, required) = SIMPLE_SOURCES.iter().find(|(known, _)| *known == key)?;
+                (key, Self::Simple { required, fields: Entries::default() })
             }
-            None => return fields.next_value::<IgnoredAny>().map(|_| None),
-        },
-    };
-    Ok(source.map(|source| (key, source)))
+        })
+    }
+
+    fn slot(&mut self) -> Slot<'_> {
+        match self {
+            Self::EmptyDir(source) => source.slot(),
+            Self::HostPath(source) => source.slot(),
+            Self::Nfs(source) => source.slot(),
+            Self::Csi(source) => source.slot(),
+            Self::Files(source) => source.slot(),
+            Self::Projected(source) => source.slot(),
+            Self::Ephemeral(source) => source.slot(),
+            Self::Simple { fields, .. } => fields.slot(),
+        }
+    }
 }

@@ -11,14 +11,12 @@ use serde::{
     de::{self, MapAccess, SeqAccess, Visitor},
 };
 
-use crate::view::Text;
-
 /// Stands for a JSON value of any size, whatever the order of its keys. `null` fields count as absent.
-#[derive(Clone, Copy, PartialEq, Hash)]
-pub(super) struct Digest(u64);
+#[derive(Clone, Copy, Default, PartialEq, Hash)]
+pub(crate) struct Digest(u64);
 
 impl Digest {
-    pub(super) const EMPTY_OBJECT: Self = Self(0);
+    pub(crate) const EMPTY_OBJECT: Self = Self(0);
 
     fn of(value: impl Hash) -> Self {
         // A secret key, so that nobody can craft two values with one digest.
@@ -73,7 +71,7 @@ impl<'de> Visitor<'de> for Digest {
     }
 
     fn visit_map<A: MapAccess<'de>>(mut self, mut fields: A) -> Result<Self, A::Error> {
-        while let Some((key, value)) = fields.next_entry::<Text, Option<Self>>()? {
+        while let Some((key, value)) = fields.next_entry::<String, Option<Self>>()? {
             self.0 = self.0.wrapping_add(value.map_or(0, |value| Self::of((&*key, value)).0));
         }
         Ok(self)
