@@ -59,14 +59,8 @@ enum Role {
     Completions { shell: clap_complete::Shell },
 }
 
-pub(crate) fn run(mut arguments: Vec<OsString>) -> anyhow::Result<ExitCode> {
-    let mut command = command();
-    let roles = role_names(&command);
-    let program = arguments.first().and_then(|program| Path::new(program).file_name()).unwrap_or_default();
-    if let Some(role) = roles.iter().find(|role| program == role.as_str()) {
-        arguments.insert(1, role.into());
-    }
-    let cli = Cli::from_arg_matches(&command.clone().get_matches_from(arguments))?;
+pub(crate) fn run(arguments: Vec<OsString>) -> anyhow::Result<ExitCode> {
+    let (cli, roles) = parse(arguments)?;
     cli.logging.start();
     let outcome = match cli.role {
         _ if cli.make_symlinks => symlinks::make(&roles),
@@ -79,12 +73,23 @@ pub(crate) fn run(mut arguments: Vec<OsString>) -> anyhow::Result<ExitCode> {
         Some(Role::Manifests(what)) => print(what.render()?.as_bytes()),
         Some(Role::Completions { shell }) => {
             let mut script = Vec::new();
-            clap_complete::generate(shell, &mut command, "hyperfed", &mut script);
+            clap_complete::generate(shell, &mut command(), "hyperfed", &mut script);
             print(&script)
         }
-        None => command.error(clap::error::ErrorKind::MissingSubcommand, "name a role").exit(),
+        None => command().error(clap::error::ErrorKind::MissingSubcommand, "name a role").exit(),
     };
     outcome.map(|()| ExitCode::SUCCESS)
+}
+
+/// Also returns the names of the roles. The parser is dropped here, so that a server does not hold its memory.
+fn parse(mut arguments: Vec<OsString>) -> anyhow::Result<(Cli, Vec<String>)> {
+    let command = command();
+    let roles = role_names(&command);
+    let program = arguments.first().and_then(|program| Path::new(program).file_name()).unwrap_or_default();
+    if let Some(role) = roles.iter().find(|role| program == role.as_str()) {
+        arguments.insert(1, role.into());
+    }
+    Ok((Cli::from_arg_matches(&command.get_matches_from(arguments))?, roles))
 }
 
 fn command() -> Command {
@@ -116,7 +121,8 @@ fn role_names(command: &Command) -> Vec<String> {
 
 /// One thread: the webhook's workers have their own, and a pod without limits would get one for each core of its node.
 fn block_on<T>(role: impl Future<Output = anyhow::Result<T>>) -> anyhow::Result<T> {
-    tokio::runtime::Builder::new_current_thread().enable_all().build()?.block_on(role)
+    let mut builder = tokio::runtime::Builder::new_current_thread();
+    builder.enable_all().on_thread_park(hyperfed_controllers::pause_while_busy).build()?.block_on(role)
 }
 
 #[cfg(test)]

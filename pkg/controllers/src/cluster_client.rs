@@ -16,7 +16,7 @@ use tokio::{
     time::{Instant, sleep},
 };
 
-use crate::{lease_deadline::LeaseDeadline, rate_limiter::RateLimiter, resource::Request};
+use crate::{batching::InFlight, lease_deadline::LeaseDeadline, rate_limiter::RateLimiter, resource::Request};
 
 pub(crate) const DEADLINE: Duration = Duration::from_secs(30);
 /// The most requests in flight to one member.
@@ -131,6 +131,7 @@ impl ClusterClient {
         }
         let mut request = request.clone();
         request.headers_mut().insert(header::USER_AGENT, USER_AGENT);
+        let _in_flight = InFlight::start();
         let result = call(DEADLINE, self.kube.request_text(request)).await;
         if is_write {
             *self.last_write.lock() = Instant::now();

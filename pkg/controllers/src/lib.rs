@@ -11,6 +11,7 @@
 //!
 //! All of them share one `Hub`, and read through `watch` into a `cache`.
 
+mod batching;
 mod bounded;
 mod cache;
 mod cluster_client;
@@ -41,5 +42,7 @@ mod versions;
 mod watch;
 mod write_behind;
 
+#[doc(hidden)]
+pub use batching::pause_while_busy;
 pub use manager::run;
 pub use options::Options;
