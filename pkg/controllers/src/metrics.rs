@@ -8,6 +8,7 @@ use std::{
 };
 
 use actix_web::{App, HttpResponse, HttpServer, dev::Server, web};
+use hyperfed_federation::sync::ReconcileResult;
 use hyperfed_jobs::status::JobPhase;
 use parking_lot::Mutex;
 use prometheus_client::{
@@ -30,6 +31,12 @@ const RECONCILES: &str = "controller_runtime_reconcile";
 const RECONCILE_ERRORS: &str = "controller_runtime_reconcile_errors";
 const STUCK_AFTER: Duration = Duration::from_secs(60);
 const CLUSTER_STATES: [&str; 3] = ["ready", "notready", "offline"];
+const RESULTS: [(ReconcileResult, &str); 4] = [
+    (ReconcileResult::Success, "success"),
+    (ReconcileResult::Error, "error"),
+    (ReconcileResult::NeedsRecheck, "needs_recheck"),
+    (ReconcileResult::NotSynced, "not_synced"),
+];
 
 pub(crate) struct Metrics {
     registry: Registry,
@@ -52,6 +59,22 @@ pub(crate) struct Metrics {
     operation_time: Histograms,
     pub(crate) probe_time: Histogram,
     pub(crate) connection_time: Histogram,
+}
+
+/// The series of one type's controller.
+pub(crate) struct ControllerMetrics {
+    reconciles: [(ReconcileResult, Counter); RESULTS.len()],
+    errors: Counter,
+    reconcile_time: Histogram,
+    pub(crate) outstanding: Gauge,
+}
+
+impl ControllerMetrics {
+    pub(crate) fn count_reconcile(&self, result: ReconcileResult, took: Duration) {
+        self.reconciles.iter().filter(|(each, _)| *each == result).for_each(|(_, counter)| _ = counter.inc());
+        self.errors.inc_by((result == ReconcileResult::Error).into());
+        self.reconcile_time.observe(took.as_secs_f64());
+    }
 }
 
 fn histogram() -> Histogram {
@@ -208,18 +231,20 @@ impl Metrics {
         }
     }
 
-    pub(crate) fn count_reconcile(&self, controller: &str, result: &str, took: Duration) {
+    /// Registers a type's controller.
+    pub(crate) fn of_controller(&self, controller: &str) -> ControllerMetrics {
         let label = ("controller", controller.to_owned());
-        self.reconciles.get_or_create(&[label.clone(), ("result", result.to_owned())]).inc();
+        let reconciles = RESULTS.map(|(result, name)| {
+            (result, self.reconciles.get_or_create_owned(&[label.clone(), ("result", name.to_owned())]))
+        });
         let labels = [label];
-        self.errors.get_or_create(&labels).inc_by((result == "error").into());
-        self.reconcile_time.get_or_create(&labels).observe(took.as_secs_f64());
-    }
-
-    /// Registers a type's controller, and returns the gauge of its outstanding requests.
-    pub(crate) fn active(&self, controller: &str) -> Gauge {
-        self.concurrency.get_or_create(&[("controller", controller.to_owned())]).set(MEMBER_IN_FLIGHT as i64);
-        self.active.get_or_create_owned(&[("controller", controller.to_owned())])
+        self.concurrency.get_or_create(&labels).set(MEMBER_IN_FLIGHT as i64);
+        ControllerMetrics {
+            reconciles,
+            errors: self.errors.get_or_create_owned(&labels),
+            reconcile_time: self.reconcile_time.get_or_create_owned(&labels),
+            outstanding: self.active.get_or_create_owned(&labels),
+        }
     }
 
     pub(crate) fn time_operation(&self, action: &str, took: Duration) {

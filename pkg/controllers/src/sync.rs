@@ -61,7 +61,6 @@ pub(crate) async fn run(context: Arc<TypeContext>, edited: mpsc::UnboundedSender
     let (timers, timer_requests) = futures::channel::mpsc::unbounded();
     let mut due = pin!(scheduler(timer_requests));
     let (member_sender, mut member_events) = mpsc::channel(64);
-    let active = hub.metrics.active(&context.federated.kind.to_ascii_lowercase());
     let mut controller = SyncController::new(context.clone(), member_sender, timers);
 
     let mut has_panicked = false;
@@ -104,7 +103,7 @@ pub(crate) async fn run(context: Arc<TypeContext>, edited: mpsc::UnboundedSender
         controller.reconcile_dirty().await;
         controller.serve_queues();
         controller.report_to_brake();
-        active.set(controller.outstanding() as i64);
+        controller.report_outstanding();
         if controller.has_dirty() {
             tokio::task::yield_now().await;
         }

@@ -5,6 +5,8 @@ use hyperfed_jobs::status::find_condition;
 use kube::core::DynamicObject;
 use serde_json::Value;
 
+use crate::json::get;
+
 #[derive(Clone, Debug, Default, PartialEq)]
 pub(crate) enum Health {
     #[default]
@@ -44,7 +46,7 @@ pub(crate) fn health(target: &ApiResource, copy: &DynamicObject) -> Health {
 
 fn check(target: &ApiResource, copy: &DynamicObject) -> Result<(), Health> {
     let fields = Fields(&copy.data);
-    let observed = fields.0.pointer("/status/observedGeneration").and_then(Value::as_i64);
+    let observed = get(fields.0, &["status", "observedGeneration"]).and_then(Value::as_i64);
     let is_behind = observed.zip(copy.metadata.generation).is_some_and(|(observed, current)| observed != current);
     require(copy.metadata.deletion_timestamp.is_none(), "it is being deleted")?;
     require(!is_behind, "its controller has not seen the latest change")?;
@@ -92,7 +94,7 @@ fn deployment(fields: Fields) -> Result<(), Health> {
     fields.reach(fields.wanted(), &counts)?;
     fields.no_extra_pods()?;
     // With no deadline, the controller does not report progress.
-    let deadline = fields.0.pointer("/spec/progressDeadlineSeconds").and_then(Value::as_i64);
+    let deadline = get(fields.0, &["spec", "progressDeadlineSeconds"]).and_then(Value::as_i64);
     let has_rolled_out =
         progress == Some("NewReplicaSetAvailable") || deadline.is_none_or(|it| it == i64::from(i32::MAX));
     require(has_rolled_out && fields.is("Available") == Some(true), "its rollout has not finished")
@@ -104,7 +106,7 @@ fn stateful_set(fields: Fields) -> Result<(), Health> {
     }
     fields.reach(fields.wanted(), &[("readyReplicas", "ready")])?;
     fields.no_extra_pods()?;
-    match fields.0.pointer("/spec/updateStrategy/rollingUpdate/partition").and_then(Value::as_i64) {
+    match get(fields.0, &["spec", "updateStrategy", "rollingUpdate", "partition"]).and_then(Value::as_i64) {
         Some(partition) => fields.reach(fields.wanted().saturating_sub(partition), &[("updatedReplicas", "updated")]),
         None => {
             let is_current = fields.text("/status/currentRevision") == fields.text("/status/updateRevision");
@@ -114,7 +116,8 @@ fn stateful_set(fields: Fields) -> Result<(), Health> {
 }
 
 fn pod(fields: Fields) -> Result<(), Health> {
-    let mut containers = fields.0.pointer("/status/containerStatuses").and_then(Value::as_array).into_iter().flatten();
+    let mut containers =
+        get(fields.0, &["status", "containerStatuses"]).and_then(Value::as_array).into_iter().flatten();
     if matches!(fields.text("/status/phase"), "Succeeded" | "Failed") || fields.is("Ready") == Some(true) {
         Ok(())
     } else if containers.any(|each| Fields(each).text("/state/waiting/reason") == "CrashLoopBackOff") {
@@ -134,7 +137,7 @@ impl<'a> Fields<'a> {
     }
 
     fn wanted(self) -> i64 {
-        self.0.pointer("/spec/replicas").and_then(Value::as_i64).unwrap_or(1)
+        get(self.0, &["spec", "replicas"]).and_then(Value::as_i64).unwrap_or(1)
     }
 
     fn count(self, key: &str) -> i64 {

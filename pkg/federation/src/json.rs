@@ -1,4 +1,4 @@
-//! Reading and writing nested fields by their keys.
+//! Reading and writing nested fields by their keys. `Value::pointer` allocates twice for each key.
 
 use serde_json::{Map, Value};
 

@@ -77,7 +77,7 @@ impl<'a> Federated<'a> {
             Some(planned) => serde_path_to_error::deserialize(planned)?,
             None => spec.unwrap_or_default(),
         };
-        let template = object.data.pointer("/spec/template").filter(|template| !template.is_null());
+        let template = get(&object.data, &["spec", "template"]).filter(|template| !template.is_null());
         Ok(Self {
             object,
             target,
@@ -108,7 +108,7 @@ impl<'a> Federated<'a> {
 
     /// Whether `status.observedGeneration` is the current generation.
     pub(crate) fn is_observed(&self) -> bool {
-        self.object.data.pointer("/status/observedGeneration").and_then(Value::as_i64)
+        get(&self.object.data, &["status", "observedGeneration"]).and_then(Value::as_i64)
             == self.object.metadata.generation
     }
 

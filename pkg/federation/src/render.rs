@@ -8,7 +8,7 @@ use serde_json::{Value, json};
 
 use crate::{
     jobs::shared::{self, Annotate},
-    json::set,
+    json::{get, get_mut, set},
     labels::{HUB_UID, MANAGED, ORIGIN, OWN_ANNOTATIONS, OWN_LABELS},
     object::Federated,
     overrides,
@@ -37,8 +37,12 @@ impl<'a> RenderOptions<'a> {
     }
 }
 
-fn keys(object: &Value, pointer: &str) -> Vec<String> {
-    object.pointer(pointer).and_then(Value::as_object).into_iter().flat_map(|map| map.keys().cloned()).collect()
+fn keys(object: &Value, field: &str) -> Vec<String> {
+    get(object, &["metadata", field])
+        .and_then(Value::as_object)
+        .into_iter()
+        .flat_map(|map| map.keys().cloned())
+        .collect()
 }
 
 fn recorded<'a>(live: &'a DynamicObject, annotation: &str) -> BTreeSet<&'a str> {
@@ -56,7 +60,7 @@ fn keep_entries(object: &mut Value, field: &str, live: &Labels, keep: impl Fn(&s
 
 /// The kind, the name and the namespace, which no override may change.
 pub(crate) fn identity(copy: &Value) -> [Option<Value>; 3] {
-    ["/kind", "/metadata/name", "/metadata/namespace"].map(|at| copy.pointer(at).cloned())
+    [&["kind"][..], &["metadata", "name"], &["metadata", "namespace"]].map(|at| get(copy, at).cloned())
 }
 
 pub(crate) fn render(federated: &Federated, options: &RenderOptions) -> Result<Value, PropagationError> {
@@ -66,12 +70,12 @@ pub(crate) fn render(federated: &Federated, options: &RenderOptions) -> Result<V
     let carries_annotations = federated.carries_annotations(options.live);
     if !carries_annotations {
         // Keep the empty map, so that an override that adds a key works here as it does in a dry run.
-        copy.pointer_mut("/metadata/annotations").into_iter().for_each(|annotations| *annotations = json!({}));
+        get_mut(&mut copy, &["metadata", "annotations"]).into_iter().for_each(|annotations| *annotations = json!({}));
     }
     let failed = |cause: String| PropagationError::new(ClusterState::ApplyOverridesFailed, cause);
     let own_overrides = federated.overrides.for_cluster(options.cluster, options.labels).map_err(failed)?;
     let overridden = overrides::keys_written(&own_overrides, "annotations");
-    let mut own_annotations = BTreeSet::from_iter(keys(&copy, "/metadata/annotations"));
+    let mut own_annotations = BTreeSet::from_iter(keys(&copy, "annotations"));
     if let Some(live) = options.live {
         keep_metadata(&mut copy, live, &overridden);
         retain(federated, &mut copy, &live.data);
@@ -125,7 +129,7 @@ fn keep_metadata(copy: &mut Value, live: &DynamicObject, overridden: &[String]) 
 }
 
 fn add_managed_metadata(copy: &mut Value, options: &RenderOptions, own_annotations: BTreeSet<String>) {
-    let own_labels = keys(copy, "/metadata/labels");
+    let own_labels = keys(copy, "labels");
     if let Some(live) = options.live {
         let ours = recorded(live, OWN_LABELS);
         keep_entries(copy, "labels", live.labels(), |key| !options.owns_every_label && !ours.contains(key));

@@ -9,7 +9,10 @@ use serde_json::{Value, json};
 
 #[allow(deprecated, reason = "released at this path")]
 pub use crate::compat::Trouble;
-use crate::health::{Health, Replicas};
+use crate::{
+    health::{Health, Replicas},
+    json::get,
+};
 
 /// A member's message may quote a whole object.
 const MAX_MESSAGE_BYTES: usize = 512;
@@ -159,7 +162,7 @@ struct Condition {
 
 /// Whether the Propagation condition is True.
 pub(crate) fn says_propagated(object: &DynamicObject) -> bool {
-    let mut conditions = object.data.pointer("/status/conditions").and_then(Value::as_array).into_iter().flatten();
+    let mut conditions = get(&object.data, &["status", "conditions"]).and_then(Value::as_array).into_iter().flatten();
     let has = |condition: &Value, key, value: &str| condition.get(key).is_some_and(|it| it == value);
     conditions.any(|each| has(each, "type", "Propagation") && has(each, "status", "True"))
 }

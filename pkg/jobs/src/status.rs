@@ -112,7 +112,7 @@ impl JobStatus {
 }
 
 pub fn find_condition<'a>(object: &'a Value, type_: &str) -> Option<&'a Value> {
-    let conditions = object.pointer("/status/conditions")?.as_array()?;
+    let conditions = object.get("status")?.get("conditions")?.as_array()?;
     conditions.iter().find(|each| each.get("type").is_some_and(|it| it == type_))
 }
 

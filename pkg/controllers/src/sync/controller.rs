@@ -12,7 +12,7 @@ use hyperfed_federation::{
     placement::SYSTEM_NAMESPACES,
     sync::{
         Answer, HubWrite, MemberState, NamespacePlacement, Now, ObservedMember, ObservedQueue, OfferAnswer, Queue,
-        QueuePosition, ReconcileInput, ReconcileOutput, ReconcileResult, WarningEvent,
+        QueuePosition, ReconcileInput, ReconcileOutput, WarningEvent,
     },
 };
 use jiff::Timestamp;
@@ -37,6 +37,7 @@ use crate::{
     cluster_client::{ClusterClient, Permit},
     events::Urgency,
     members::{MemberCluster, Members, relabelled},
+    metrics::ControllerMetrics,
     object::{Key, Object, is_being_deleted, key_of},
     raw::{Packed, RawObject},
     type_context::TypeContext,
@@ -66,6 +67,7 @@ pub(super) struct SyncController {
     braked: BrakedCopies,
     jobs: JobLedger,
     failures: FailureLedger,
+    metrics: ControllerMetrics,
     /// Each result must be passed to [`Self::completed`].
     pub(super) tasks: JoinSet<Completion>,
     timers: UnboundedSender<ScheduleRequest<Key>>,
@@ -88,6 +90,7 @@ impl SyncController {
             braked: BrakedCopies::new(context.clone()),
             jobs: JobLedger::new(context.clone()),
             failures: FailureLedger::new(context.clone()),
+            metrics: context.hub.metrics.of_controller(&context.federated.kind.to_ascii_lowercase()),
             tasks: JoinSet::new(),
             timers,
             context,
@@ -286,11 +289,11 @@ impl SyncController {
         self.braked.deadline()
     }
 
-    /// The number of requests that are in flight or wait for a permit.
-    pub(super) fn outstanding(&self) -> usize {
+    /// Publishes the number of requests that are in flight or wait for a permit.
+    pub(super) fn report_outstanding(&self) {
         let members = self.informers.iter().map(|(_, informer)| &informer.queue);
         let queues = members.chain([&self.hub_objects.queue, &self.hub_objects.status_queue]);
-        self.tasks.len() + queues.map(WorkQueue::len).sum::<usize>()
+        self.metrics.outstanding.set((self.tasks.len() + queues.map(WorkQueue::len).sum::<usize>()) as i64);
     }
 
     fn queue(&mut self, name: &Queue) -> Option<&mut WorkQueue> {
@@ -352,8 +355,7 @@ impl SyncController {
             self.dirty.push(key.clone(), priority);
         }
         if object.is_some() && !is_one_cluster {
-            let kind = context.federated.kind.to_ascii_lowercase();
-            context.hub.metrics.count_reconcile(&kind, result_label(output.verdict), started.elapsed());
+            self.metrics.count_reconcile(output.verdict, started.elapsed());
         }
         self.perform(&key, priority, object.as_ref(), output);
         if !entry.state.is_blank() {
@@ -474,13 +476,4 @@ impl SyncController {
 
 fn now() -> Now {
     Now { instant: Instant::now(), timestamp: Timestamp::now() }
-}
-
-fn result_label(verdict: ReconcileResult) -> &'static str {
-    match verdict {
-        ReconcileResult::Success => "success",
-        ReconcileResult::Error => "error",
-        ReconcileResult::NeedsRecheck => "needs_recheck",
-        ReconcileResult::NotSynced => "not_synced",
-    }
 }

@@ -57,7 +57,7 @@ impl Drop for FailureLedger {
 impl Failures {
     fn of(object: &Value) -> Self {
         let field = |type_, key| find_condition(object, type_).and_then(|condition| condition.get(key)?.as_str());
-        let entries = object.pointer("/status/clusters").and_then(Value::as_array).into_iter().flatten();
+        let entries = object.get("status").and_then(|status| status.get("clusters")?.as_array()).into_iter().flatten();
         let failing = entries.filter(|entry| entry.get("status").is_some_and(|status| status != "Paused"));
         let clusters = Vec::from_iter(failing.filter_map(|entry| Some(entry.get("name")?.as_str()?.to_owned())));
         let is_unplaced = field("Propagation", "reason").is_some_and(|reason| reason != "CheckClusters");

@@ -13,6 +13,7 @@ use super::{
     backup::Backup,
     run::{self, Phase, Run, Runs},
 };
+use crate::json::get;
 
 const OWN_TYPES: [&str; 5] =
     [condition::COMPLETE, condition::FAILED, condition::BOUND, condition::CANCELLED, condition::RERUN];
@@ -107,7 +108,7 @@ impl JobRecord {
             all.extend(self.flags(report).map(|(type_, state, reason)| stamped(object, &type_, state, &reason, now)));
         }
         if let Some((status, report)) = status.as_object_mut().zip(report) {
-            status.insert("job".to_owned(), replacing(object.data.pointer("/status/job"), json!(report)));
+            status.insert("job".to_owned(), replacing(get(&object.data, &["status", "job"]), json!(report)));
         }
         json!({"metadata": {"uid": object.metadata.uid, "resourceVersion": object.metadata.resource_version}, "status": status})
     }
@@ -133,7 +134,7 @@ impl JobRecord {
 }
 
 fn conditions(object: &DynamicObject) -> impl Iterator<Item = &Value> {
-    object.data.pointer("/status/conditions").and_then(Value::as_array).into_iter().flatten()
+    get(&object.data, &["status", "conditions"]).and_then(Value::as_array).into_iter().flatten()
 }
 
 fn text<'a>(condition: &'a Value, key: &str) -> &'a str {

@@ -8,7 +8,7 @@ use k8s_openapi::jiff::Timestamp;
 use kube::core::DynamicObject;
 use serde_json::{Value, json};
 
-use crate::json::set;
+use crate::json::{get, set};
 
 const TYPE_SUFFIX: &str = "/Succeeded";
 
@@ -133,7 +133,7 @@ impl Run {
 
 /// Whether `status.clusters` shows that the cluster got a copy.
 pub(crate) fn was_propagated_to(object: &DynamicObject, cluster: &str) -> bool {
-    let mut entries = object.data.pointer("/status/clusters").and_then(Value::as_array).into_iter().flatten();
+    let mut entries = get(&object.data, &["status", "clusters"]).and_then(Value::as_array).into_iter().flatten();
     entries.any(|entry| {
         let state = entry.get("status").and_then(Value::as_str).unwrap_or_default();
         entry.get("name").is_some_and(|name| name == cluster) && matches!(state, "" | "UpdateFailed" | "UpdateTimedOut")

@@ -7,7 +7,7 @@ use serde::Serialize;
 use serde_json::{Value, json};
 
 use super::{ClusterEntry, Unplaced, propagation};
-use crate::json::set;
+use crate::json::{get, set};
 
 const READY: &str = "Ready";
 /// The condition's message names this many clusters, and counts the rest.
@@ -69,7 +69,7 @@ impl Report {
             None => StatusChange::Propagation,
             Some(_) if !says("reason", reason) => StatusChange::Readiness,
             Some(_) if is_pruned => return None,
-            Some(_) if *object.data.pointer("/status/excludedClusters").unwrap_or(&Value::Null) != excluded => {
+            Some(_) if *get(&object.data, &["status", "excludedClusters"]).unwrap_or(&Value::Null) != excluded => {
                 StatusChange::Readiness
             }
             Some(stored) if stored != self.clusters || !says("message", &message) => StatusChange::Detail,

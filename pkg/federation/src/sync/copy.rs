@@ -239,7 +239,8 @@ impl CopyState {
             WatchEvent::Applied(copy) if is_news && job.is_some() => Some(copy.clone()),
             _ => None,
         };
-        is_news
+        // The answer causes a reconcile anyway. Only a job's record gains from an earlier one.
+        is_news && (job.is_some() || !self.is_in_flight())
     }
 
     /// Applies an answer. For a successful write, returns the reason of the Normal event.

@@ -5,6 +5,7 @@ use serde_json::Value;
 
 use crate::{
     jobs::{backup::Backup, record::JobRecord, run::Phase},
+    json::get,
     object::Federated,
 };
 
@@ -83,9 +84,9 @@ impl<'a> Scope<'a> {
 /// The clusters that were selected when the status was last written; `None` if that is not known. A restored job that
 /// had ended waits for none.
 pub(super) fn listed_clusters(object: &DynamicObject) -> Option<Vec<&str>> {
-    if object.data.pointer("/status/observedGeneration").is_none() {
+    if get(&object.data, &["status", "observedGeneration"]).is_none() {
         return Backup::of(object).filter(|backup| backup.ended).map(|_| Vec::new());
     }
-    let entries = object.data.pointer("/status/clusters").and_then(Value::as_array).into_iter().flatten();
+    let entries = get(&object.data, &["status", "clusters"]).and_then(Value::as_array).into_iter().flatten();
     Some(entries.filter_map(|entry| entry.get("name")?.as_str()).collect())
 }
