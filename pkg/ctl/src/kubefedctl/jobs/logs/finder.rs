@@ -3,11 +3,11 @@
 use anyhow::{Context as _, anyhow, bail};
 use hyperfed_client::CallError;
 use k8s_openapi::api::core::v1::Pod;
-use kube::Api;
+use kube::{Api, api::ApiResource};
 
 use super::{
     Options,
-    pods::{Container, selectors, started_container},
+    pods::{Container, ListedPod, selectors, started_container},
 };
 use crate::kubefedctl::{
     call::{self, cannot, objects, try_call, unless},
@@ -107,8 +107,10 @@ async fn find_containers(member: &Context, job: &Job, named: Option<&str>) -> Re
             Err(error) => return Err(failed(&format!("read {job}"), error)),
         };
     let (api, mut pods) = (Api::<Pod>::namespaced(member.client.clone(), job.namespace()), Vec::new());
+    let listed =
+        Api::<ListedPod>::namespaced_with(member.client.clone(), job.namespace(), &ApiResource::erase::<Pod>(&()));
     for selector in selectors(job.job_type.descriptor, job.name(), copy.as_ref()) {
-        pods.extend(call::list(&api, Some(&selector)).await.map_err(|error| failed("list pods", error))?);
+        pods.extend(call::list(&listed, Some(&selector)).await.map_err(|error| failed("list pods", error))?);
     }
     // An older pod is left from an earlier attempt.
     let created = copy.and_then(|copy| copy.metadata.creation_timestamp);

@@ -1,12 +1,30 @@
 //! Which pods belong to a job, and which of their containers have a log.
 
 use hyperfed_jobs::descriptor::{JobDescriptor, PodSets};
-use k8s_openapi::{api::core::v1::Pod, apimachinery::pkg::apis::meta::v1::LabelSelector};
-use kube::{ResourceExt, api::DynamicObject, core::Selector};
+use k8s_openapi::{api::core::v1::PodStatus, apimachinery::pkg::apis::meta::v1::LabelSelector};
+use kube::{
+    ResourceExt,
+    api::DynamicObject,
+    core::{Object, Selector},
+};
 use serde::Deserialize;
 use serde_json::Value;
 
 const DEFAULT_CONTAINER: &str = "kubectl.kubernetes.io/default-container";
+
+/// A pod with only the names of its containers. The code that reads a whole `spec` would add 400 KB to the binary.
+pub(super) type ListedPod = Object<PodOutline, PodStatus>;
+
+#[derive(Clone, Debug, Deserialize)]
+pub(super) struct PodOutline {
+    #[serde(default)]
+    containers: Vec<Named>,
+}
+
+#[derive(Clone, Debug, Deserialize)]
+struct Named {
+    name: String,
+}
 
 /// One run of a container. After a restart it is another, with a log of its own.
 #[derive(Clone, Debug, PartialEq, Eq, Hash)]
@@ -52,7 +70,7 @@ pub(super) fn selectors(kind: &JobDescriptor, name: &str, copy: Option<&DynamicO
 }
 
 /// The named container or else the pod's default one, and whether it is running. `None` if it has never started.
-pub(super) fn started_container(pod: &Pod, named: Option<&str>) -> Option<(Container, bool)> {
+pub(super) fn started_container(pod: &ListedPod, named: Option<&str>) -> Option<(Container, bool)> {
     let status = pod.status.as_ref()?;
     let find = |name: &str| {
         let lists = [&status.container_statuses, &status.init_container_statuses];
@@ -62,7 +80,7 @@ pub(super) fn started_container(pod: &Pod, named: Option<&str>) -> Option<(Conta
         Some(name) => find(name)?,
         None => {
             let annotated = pod.annotations().get(DEFAULT_CONTAINER).and_then(|name| find(name));
-            annotated.or_else(|| find(&pod.spec.as_ref()?.containers.first()?.name))?
+            annotated.or_else(|| find(&pod.spec.containers.first()?.name))?
         }
     };
     let is_running = container.state.as_ref().is_some_and(|state| state.running.is_some());
