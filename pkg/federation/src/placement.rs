@@ -17,6 +17,13 @@ use serde::Deserialize;
 #[doc(hidden)]
 pub const SYSTEM_NAMESPACES: [&str; 3] = ["default", "kube-public", "kube-system"];
 
+/// Whether it is one of [`SYSTEM_NAMESPACES`] or the control plane's own. The controller neither writes such a
+/// Namespace nor reports on its FederatedNamespace.
+#[doc(hidden)]
+pub fn is_system_namespace(name: &str, control_plane: Option<&str>) -> bool {
+    SYSTEM_NAMESPACES.contains(&name) || control_plane == Some(name)
+}
+
 /// Whether a cluster has a copy already. A NoSchedule taint keeps out only new copies.
 #[derive(Clone, Copy, Debug, PartialEq)]
 pub enum CopyPresence {

@@ -9,7 +9,7 @@ use futures::channel::mpsc::UnboundedSender;
 use hyperfed_apis::selector::Selector;
 use hyperfed_client::CallError;
 use hyperfed_federation::{
-    placement::SYSTEM_NAMESPACES,
+    placement::is_system_namespace,
     sync::{
         Answer, HubWrite, MemberState, NamespacePlacement, Now, ObservedMember, ObservedQueue, OfferAnswer, Queue,
         QueuePosition, ReconcileInput, ReconcileOutput, WarningEvent,
@@ -322,7 +322,7 @@ impl SyncController {
             if namespace != name {
                 return self.warn_of_wrong_name(key, &entry, stored);
             }
-            if SYSTEM_NAMESPACES.contains(&name.as_str()) || *name == context.hub.namespace {
+            if is_system_namespace(name, Some(&context.hub.namespace)) {
                 return;
             }
         }

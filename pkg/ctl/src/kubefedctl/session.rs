@@ -4,7 +4,7 @@ use std::{fmt::Debug, path::PathBuf};
 
 use anyhow::{Context as _, ensure};
 use hyperfed_apis::{Scope, config::KubeFedConfig, names::Syntax, type_config::FederatedTypeConfig};
-use hyperfed_federation::placement::SYSTEM_NAMESPACES;
+pub(super) use hyperfed_federation::placement::is_system_namespace;
 use k8s_openapi::NamespaceResourceScope;
 use kube::{
     Api, Resource,
@@ -128,11 +128,6 @@ impl Session {
         let configs = found("list the FederatedTypeConfigs", api.list(&ListParams::default())).await?;
         Ok(configs.into_iter().flatten().filter_map(|config| config.0.ok()).collect())
     }
-}
-
-/// The controller neither writes these Namespaces nor reports on their FederatedNamespaces.
-pub(super) fn is_system_namespace(name: &str, control_plane: Option<&str>) -> bool {
-    SYSTEM_NAMESPACES.contains(&name) || control_plane == Some(name)
 }
 
 /// Names go into URLs, where a stray `/` or `?` would address something else.
