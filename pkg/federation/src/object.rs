@@ -5,6 +5,7 @@ use std::collections::{BTreeMap, BTreeSet};
 use hyperfed_apis::{
     Scope,
     cluster::{Taint, TaintEffect},
+    names::group_and_version,
     selector::{Labels, Selector},
     type_config::ApiResource,
 };
@@ -222,7 +223,7 @@ impl<'a> Federated<'a> {
     /// Fails unless the copy's `apiVersion` is a version of the target's group.
     pub fn check_api_version(&self, copy: &Value) -> Result<(), String> {
         let api_version = copy.get("apiVersion").and_then(Value::as_str).unwrap_or_default();
-        let (group, version) = api_version.split_once('/').unwrap_or(("", api_version));
+        let (group, version) = group_and_version(api_version);
         let is_version = !version.is_empty() && version.bytes().all(|byte| byte.is_ascii_alphanumeric());
         if group == self.target.group && is_version {
             return Ok(());

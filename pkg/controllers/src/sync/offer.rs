@@ -33,10 +33,7 @@ pub(super) async fn send(
         (_, None) => Err(CallError::other("it is not a job")),
     };
     result.unwrap_or_else(|error| {
-        let mut cause = match error {
-            CallError::Refused(status) => format!("{} (HTTP {})", status.message.trim(), status.code),
-            other => other.to_string(),
-        };
+        let mut cause = error.to_string();
         cause.truncate(cause.floor_char_boundary(MAX_MESSAGE_BYTES));
         OfferAnswer::Failed(cause)
     })

@@ -11,7 +11,7 @@ use kube::core::DynamicObject;
 
 use super::{
     backoff::{Backoff, Failure, RepairBackoff},
-    io::{MemberState, Now, ObservedMember, Queue, QueuePosition, ReconcileInput, ReconcileOutput, fingerprint},
+    io::{MemberState, Now, ObservedMember, Queue, QueuePosition, ReconcileInput, ReconcileOutput},
     request::{Answer, Object, Request, Snapshot, Verb, WatchEvent, identity},
     selection::Selection,
     tracker::{RunInputs, RunTracker},
@@ -19,6 +19,7 @@ use super::{
 };
 use crate::{
     dropped::dropped_fields,
+    fingerprint::fingerprint,
     jobs::{
         self,
         record::JobRecord,

@@ -10,7 +10,7 @@ use super::{
     backoff::Backoff,
     context::Context,
     copy::{CopyState, Next, ObservedInputs, Purpose, SyncResult, cluster_wide, failed, run_inputs},
-    io::{MemberState, ObservedMember, fingerprint},
+    io::{MemberState, ObservedMember},
     job_report::OUTCOME_UNKNOWN,
     request::{MAX_DEPTH, Object, Request, Verb, identity, is_deeper_than},
     scope::{Scope, Wish},
@@ -20,6 +20,7 @@ use super::{
     workload::workload_name,
 };
 use crate::{
+    fingerprint::fingerprint,
     jobs::{self, run::Phase},
     json::set,
     labels,

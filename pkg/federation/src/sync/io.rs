@@ -19,7 +19,6 @@ use super::{
     selection::NamespacePlacement,
     workload::Workload,
 };
-pub(super) use crate::fingerprint::fingerprint;
 use crate::summary::Omitted;
 
 /// The current time, by the monotonic clock and the wall clock.

@@ -15,7 +15,7 @@ use super::{
     hub::{HubAnswer, HubWrite, HubWriter, add_finalizer_patch, remove_finalizer_patch},
     io::{
         MemberState, Now, ObservedMember, OfferAnswer, Queue, QueuePosition, ReconcileInput, ReconcileOutput,
-        ReconcileResult, fingerprint,
+        ReconcileResult,
     },
     job_update::{self, Copies, Findings, JobUpdate},
     offers::{KnownCopy, Offers, Search},
@@ -25,6 +25,7 @@ use super::{
     selection::{self, NamespacePlacement, Placements},
 };
 use crate::{
+    fingerprint::fingerprint,
     jobs::{self, record::JobRecord, run::Phase},
     json::set,
     labels,

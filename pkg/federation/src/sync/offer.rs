@@ -14,11 +14,11 @@ use super::{
     choice::Reply,
     io::{
         MemberState, ObservedMember, OfferAnswer, OfferRequest, Queue, QueuePosition, ReconcileInput, ReconcileOutput,
-        fingerprint,
     },
     workload::{self, Workload, WorkloadState},
 };
 use crate::{
+    fingerprint::fingerprint,
     jobs::admission,
     object::Federated,
     render::{RenderOptions, render},

@@ -4,10 +4,13 @@ use std::time::{Duration, Instant};
 
 use serde_json::Value;
 
-use super::{context::Context, io::fingerprint};
-use crate::status::{
-    self,
-    report::{Report, StatusChange},
+use super::context::Context;
+use crate::{
+    fingerprint::fingerprint,
+    status::{
+        self,
+        report::{Report, StatusChange},
+    },
 };
 
 /// A Propagation condition that is wrongly True is corrected after this long, even if some members have not answered.
