@@ -118,7 +118,7 @@ impl Tls {
     fn settings_for(&self, url: &Uri) -> Result<Ssl, ErrorStack> {
         let mut connection = Ssl::new(&self.context)?;
         let name = self.server_name.as_deref().unwrap_or(server::host(url));
-        // An empty name would switch the check off.
+        // A trailing dot is dropped unless it is the whole name, since an empty name would switch the check off.
         let name = name.strip_suffix('.').filter(|rest| !rest.is_empty()).unwrap_or(name);
         let address = name.parse::<IpAddr>().ok();
         if address.is_none() {

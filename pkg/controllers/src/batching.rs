@@ -1,15 +1,16 @@
 //! Lets answers gather while many requests are in flight.
 //!
 //! A thread that wakes for each answer finds the CPU's caches cold each time, and that is most of its cost. So a busy
-//! controller pauses before it waits for the network, and then handles all that has arrived. A lone edit never waits.
+//! controller pauses before it waits for the network, and then handles all that has arrived.
+//! With fewer than [`BUSY_IN_FLIGHT`] requests in flight, it never pauses.
 
 use std::time::{Duration, Instant};
 
 use parking_lot::Mutex;
 
-/// As many as one server is sent at once.
+/// The limit for one member, so that a backlog for a single member counts as busy.
 const BUSY_IN_FLIGHT: usize = 8;
-/// A pause is this part of the time that the last answers took, so it slows a fast server as little as a slow one.
+/// A pause is the mean latency of the last answers divided by this, so that it is short for a fast server.
 const PAUSE_DIVISOR: u32 = 4;
 const MAX_PAUSE: Duration = Duration::from_millis(15);
 
@@ -17,14 +18,14 @@ static TRAFFIC: Mutex<Traffic> = Mutex::new(Traffic { in_flight: 0, answers: 0, 
 
 struct Traffic {
     in_flight: usize,
-    /// Since the last pause.
+    /// The requests that have ended since the last call of [`Self::take_pause`].
     answers: u32,
-    /// For those answers, in all.
+    /// The sum of their latencies.
     waited: Duration,
 }
 
 impl Traffic {
-    /// Requests that hang cause no pause, since they give no answers.
+    /// `None` if no request has ended since the last call, so requests that hang cause no pause by themselves.
     fn take_pause(&mut self) -> Option<Duration> {
         let mean = std::mem::take(&mut self.waited).checked_div(std::mem::take(&mut self.answers))?;
         (self.in_flight >= BUSY_IN_FLIGHT).then(|| MAX_PAUSE.min(mean / PAUSE_DIVISOR))

@@ -45,7 +45,7 @@ use crate::{
 /// Events are handled in batches of up to this many. A reconcile visits every member, and an object gets an event from
 /// every member, so one reconcile for each event would take quadratic time.
 const EVENTS_AT_ONCE: usize = 1024;
-/// Or of this many bytes of copies, since a job's copy stays parsed until it has been reconciled.
+/// A batch also ends after this many bytes of copies, since a job's copy stays parsed until it has been reconciled.
 const BYTES_AT_ONCE: usize = 256 * 1024;
 const NEVER: Duration = Duration::from_hours(24);
 

@@ -53,9 +53,11 @@ pub fn summarize(target: &ApiResource, copy: &DynamicObject, collect_status: boo
     }
     job.into_iter().flat_map(jobs::lifecycle_fields).for_each(|path| keep(&mut kept, &copy.data, &path));
 
-    let digest = jobs::digest(target, copy).map(|digest| Digest::Job(digest.into()));
+    let digest = match jobs::digest(target, copy) {
+        Some(digest) => Digest::Job(digest.into()),
+        None => Digest::Content(content_digest(&copy.data)),
+    };
     let health = Some((health(target, copy), replicas(target, copy))).filter(|it| *it != Default::default());
-    let digest = digest.unwrap_or_else(|| Digest::Content(content_digest(&copy.data)));
     Some((kept, Omitted { digest, health: health.map(Box::new) }))
 }
 
@@ -64,6 +66,7 @@ fn may_need_detaching(kind: &JobDescriptor, copy: &DynamicObject) -> bool {
     copy.labels().contains_key(kueue::PREBUILT_WORKLOAD) && jobs::is_suspended(kind, &copy.data)
 }
 
+/// Copies one field from `live` to `kept`. A path through [`EACH`] keeps every item of the list, so that indexes match.
 fn keep(kept: &mut Value, live: &Value, path: &[&str]) {
     let mut parts = path.split(|key| *key == EACH);
     let (Some(field), rest) = (parts.next(), parts.next()) else { return };

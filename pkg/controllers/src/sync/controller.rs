@@ -148,6 +148,8 @@ impl SyncController {
         }
     }
 
+    /// If only labels have changed, just the objects whose selectors, or whose namespace's, now give another result
+    /// are reconciled. Any other change causes a resync.
     pub(super) fn members_changed(&mut self, members: Members) {
         self.informers.set_members(&members);
         let before = std::mem::replace(&mut self.members, members.clone());

@@ -112,7 +112,8 @@ pub(super) struct CopyState {
     pub(super) selection: Selection,
     /// For the job kinds.
     pub(super) tracker: Option<Box<RunTracker>>,
-    /// A job's copy as it was last seen whole. It saves a read for as long as the copy is out of sync.
+    /// A job's whole copy, from the last watch event or answer. The informer keeps only a [summary](crate::summary),
+    /// so this saves a read for as long as the copy is out of sync.
     pub(super) whole: Option<Object>,
     /// The fingerprint of the last failure for which an event was emitted.
     reported: Option<NonZeroU64>,
@@ -240,7 +241,8 @@ impl CopyState {
             WatchEvent::Applied(copy) if is_news && job.is_some() => Some(copy.clone()),
             _ => None,
         };
-        // The answer causes a reconcile anyway. Only a job's record gains from an earlier one.
+        // The answer to a request in flight causes a reconcile anyway. A job does not wait for it, since the event may
+        // show an outcome that the hub should record at once.
         is_news && (job.is_some() || !self.is_in_flight())
     }
 

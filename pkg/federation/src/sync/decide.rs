@@ -105,14 +105,14 @@ impl CopyReconciler<'_, '_> {
         let unreachable = match &self.member.state {
             MemberState::Unknown => return Next::Report(SyncResult::Unknown),
             MemberState::NotReady => Some(cluster_wide(ClusterState::ClusterNotReady, "the cluster is not ready")),
-            // A deletion reads from the member directly, so it needs no informer.
-            // The member is up, so each object that is placed there is told.
+            // The member is up, so this is no outage, and each object that is placed there gets its own warning.
             MemberState::ListFailed { message, is_denied: true } if !deleted => {
                 Some(failed(ClusterState::CachedRetrievalFailed, message))
             }
             MemberState::ListFailed { message, .. } if !deleted => {
                 Some(cluster_wide(ClusterState::CachedRetrievalFailed, message))
             }
+            // A deletion reads from the member directly, so it needs no informer.
             MemberState::ListFailed { .. } | MemberState::Synced => None,
         };
         if let Some(result) = unreachable {

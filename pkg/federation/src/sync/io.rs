@@ -216,8 +216,8 @@ pub struct ReconcileOutput {
     pub warnings: Vec<WarningEvent>,
     /// The clusters in which the brake holds back the deletion of the copy.
     pub braked: Vec<String>,
-    /// A change to a cluster's labels affects the object only if it changes what one of these matches, or the
-    /// namespace's placement.
+    /// The cluster selectors in the object's spec. When a cluster's labels change, the object needs a reconcile only if
+    /// one of these, or its namespace's selector, matches the old labels and not the new, or the reverse.
     pub selectors: Vec<Selector>,
     /// Whether the object is being deleted, and no copy is left.
     pub is_finalized: bool,
