@@ -213,6 +213,28 @@ fn a_thousand_clusters_are_checked_and_endless_work_is_refused() {
 }
 
 #[test]
+fn names_times_selectors_are_bounded() {
+    struct Fleet;
+
+    impl Facts for Fleet {
+        fn members(&self) -> Option<BTreeMap<String, Labels>> {
+            Some((0..1000).map(|index| (index.to_string(), Labels::new())).collect())
+        }
+    }
+
+    let admit_with = |name_of: fn(usize) -> String| {
+        let named = (0..1000).map(|index| json!({"clusterName": name_of(index)}));
+        let entries: Value = named.chain(vec![json!({"clusterSelector": {}}); 1500]).collect();
+        admit(&job(json!({"overrides": entries})), json!({}), &Fleet)
+    };
+    assert_eq!(causes(&admit_with(|index| index.to_string())), ["TooLong spec.overrides"]);
+    // The selectors are not applied again for each repeat, so the repeats are the only fault.
+    let repeated = admit_with(|_| "0".to_owned());
+    assert!(causes(&repeated).iter().all(|cause| cause.starts_with("Duplicate ")));
+    assert_eq!(repeated.totals.denials, 999);
+}
+
+#[test]
 fn the_hub_objects_to_exactly_the_overrides_that_stop_the_controller() {
     let paths = "/kind /metadata /metadata/name /metadata/labels /metadata/labels/a /metadata/annotations/a /apiVersion \
                  /spec /spec/a /spec/a/b /spec/clusterIP /spec/ports/0 /spec/ports/-1/nodePort /spec/ports/1/port /spec/ports/- x";

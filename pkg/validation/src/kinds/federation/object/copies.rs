@@ -26,6 +26,8 @@ use crate::{
 
 /// The most [`weight`] over all copies. A large template with many clusters could otherwise stall the webhook.
 pub(super) const MAX_WORK: usize = 2_000_000;
+/// Each entry weighs at least 2, so the copies could not be built from more than this many.
+const MAX_ENTRIES: usize = MAX_WORK / 2;
 /// A denial is kept in memory, so it costs more than a value that is read once.
 const DENIAL_WEIGHT: usize = 100;
 
@@ -112,13 +114,19 @@ pub(super) fn check(
     let embedded = Embedded::new(context, findings);
     let has_selectors = federated.overrides().iter().any(|entry| entry.selector().is_some());
     let members = has_selectors.then(|| context.facts.members()).flatten();
-    let variants = &Variants::new(federated.overrides(), placed, members.as_ref());
+    let Some(variants) = &Variants::new(federated.overrides(), placed, members.as_ref(), MAX_ENTRIES) else {
+        return report_too_much_work(findings);
+    };
     let weights = federated.overrides().iter().filter(|_| has_selectors).map(|entry| weight(&json!(entry))).collect();
     let copies = Copies { variants, weights, federated, target_type, template: &template, context, embedded };
     if let Err(TooMuchWork) = copies.check(placed, findings) {
-        let message = format_args!("Too long: the copies hold over {MAX_WORK} values in all; split the object");
-        findings.add(TOO_LARGE, "spec.overrides", Reason::TooLong, message);
+        report_too_much_work(findings);
     }
+}
+
+fn report_too_much_work(findings: &mut Findings) {
+    let message = format_args!("Too long: the copies hold over {MAX_WORK} values in all; split the object");
+    findings.add(TOO_LARGE, "spec.overrides", Reason::TooLong, message);
 }
 
 impl<'a> Copies<'a> {

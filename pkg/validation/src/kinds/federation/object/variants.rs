@@ -29,11 +29,13 @@ pub(super) struct Variants<'a> {
 }
 
 impl<'a> Variants<'a> {
+    /// `None` if the variants would hold more than `max_entries` in all, since each repeats the selecting entries.
     pub(super) fn new(
         overrides: &'a [ClusterOverrides],
         placed: &'a BTreeSet<String>,
         members: Option<&'a BTreeMap<String, Labels>>,
-    ) -> Self {
+        max_entries: usize,
+    ) -> Option<Self> {
         let (selecting, named): (Vec<_>, Vec<_>) = Entry::all(overrides).partition(|entry| entry.is_selecting());
         // Parsed once, since `overrides::applying_to` would do it again for each cluster.
         let parse = |entry: &Entry<'a>| Some((*entry, Selector::try_from(entry.overrides.selector()?).ok()?));
@@ -43,18 +45,25 @@ impl<'a> Variants<'a> {
             Some(Vec::from_iter(selectors.iter().filter(|(_, it)| it.matches(labels)).map(|(entry, _)| *entry)))
         };
 
-        let mut all = Vec::from_iter(named.iter().map(|&entry| {
-            let (cluster, before) = (entry.overrides.cluster(), selecting_in(entry.overrides.cluster()));
+        let (mut all, mut seen, mut entries_left) = (Vec::new(), BTreeSet::new(), max_entries);
+        for &entry in &named {
+            let cluster = entry.overrides.cluster();
+            // A repeated cluster is a fault of its own. Matching the selectors again for it would take quadratic time.
+            let before = if seen.insert(cluster) { selecting_in(cluster) } else { None };
             let is_partial = before.is_none() && !selecting.is_empty();
-            let entries = before.into_iter().flatten().chain([entry]).collect();
-            Variant { entries, clusters: vec![cluster], is_partial }
-        }));
+            let entries = Vec::from_iter(before.into_iter().flatten().chain([entry]));
+            entries_left = entries_left.checked_sub(entries.len())?;
+            all.push(Variant { entries, clusters: vec![cluster], is_partial });
+        }
 
         let named = BTreeMap::from_iter(named.into_iter().map(|entry| (entry.overrides.cluster(), entry)));
         let mut shared = BTreeMap::new();
         for cluster in placed.iter().filter(|cluster| !named.contains_key(cluster.as_str())) {
             let Some(entries) = selecting_in(cluster).filter(|entries| !entries.is_empty()) else { continue };
             let key = Vec::from_iter(entries.iter().map(|entry| entry.index));
+            if !shared.contains_key(&key) {
+                entries_left = entries_left.checked_sub(entries.len())?;
+            }
             let variant = shared.entry(key).or_insert(Variant { entries, clusters: Vec::new(), is_partial: false });
             variant.clusters.push(cluster.as_str());
         }
@@ -63,7 +72,7 @@ impl<'a> Variants<'a> {
         let used = BTreeSet::from_iter(all.iter().flat_map(|variant| &variant.entries).map(|entry| entry.index));
         let unused = selecting.iter().filter(|entry| !used.contains(&entry.index));
         all.extend(unused.map(|&entry| Variant { entries: vec![entry], clusters: Vec::new(), is_partial: true }));
-        Self { all, members, selecting, named }
+        Some(Self { all, members, selecting, named })
     }
 
     pub(super) fn has_selectors(&self) -> bool {
