@@ -34,7 +34,7 @@ pub(crate) fn from_value<T: View + Default>(value: &Value) -> Option<T> {
     deserialize(value).ok()
 }
 
-/// `None` if it is not JSON, or a field has the wrong type.
+/// `None` if it is not JSON, or a field has the wrong type. Only [`budget::within`] limits its memory.
 pub(crate) fn from_json<T: View + Default>(json: &str) -> Option<T> {
     jiter::serde::from_str(json).ok().map(|Parsed(view)| view)
 }

@@ -152,6 +152,8 @@ fn a_review_past_the_limit_on_memory_is_refused_and_spoils_no_later_one() {
     assert!(is_too_large(Request::create(&merged(&huge, &json!({"metadata": {"name": 1}})))));
     assert!(!is_too_large(Request::create(&job("containers", 10_000))));
     assert!(!is_too_large(Request::create(&job("imagePullSecrets", 200_000))));
+    let jobs = json!({"template": {"spec": {"replicatedJobs": vec![Value::Null; 100_000]}}});
+    assert!(is_too_large(Request::create(&json!({"kind": "TrainingRuntime", "spec": jobs}))));
     let deleted = merged(&huge, &json!({"metadata": {"deletionTimestamp": "2026-01-01T00:00:00Z"}}));
     assert_eq!(Request { old: Some(&deleted), ..Request::create(&deleted) }.admit(Stage::Validate).refusal, None);
 }

@@ -15,7 +15,7 @@ use crate::{
     path::Path,
     pod::view::PodAnnotations,
     rule::rules,
-    view::{List, Text, from_json, view},
+    view::{List, Text, budget, from_json, view},
 };
 
 rules! {
@@ -173,7 +173,7 @@ impl Request<'_> {
                 format_args!("replaces {SLICE} and {SIZE}, so it cannot be set beside them"),
             );
         }
-        let layers = from_json::<List<Layer>>(text).unwrap_or_default();
+        let layers = budget::within(|| from_json::<List<Layer>>(text)).flatten().unwrap_or_default();
         if !(1..=3).contains(&layers.len()) {
             let detail =
                 r#"must be a JSON list of 1 to 3 layers, such as [{"topology": "example.com/rack", "size": 4}]"#;

@@ -13,7 +13,7 @@ use crate::{
     path::{ANNOTATIONS, LABELS, Path},
     rule::{Rule, rules},
     validator::Context,
-    view::{List, Text, from_json, view},
+    view::{List, Text, budget, from_json, view},
 };
 
 const PRIORITY: Path = LABELS.key(kueue::PRIORITY_CLASS);
@@ -151,7 +151,7 @@ fn check_saved_selectors(job: &Job, old: &Job, findings: &mut Findings) {
     } else if let Some(saved) = saved
         // CREATE does not check it, and a stored fault must not keep Kueue from resuming the job.
         && old.metadata.annotations.node_selectors.as_ref() != Some(saved)
-        && from_json::<List<SavedSelector>>(saved).is_none()
+        && budget::within(|| from_json::<List<SavedSelector>>(saved)).flatten().is_none()
     {
         let detail = r#"must be a JSON list such as [{"name": "worker", "nodeSelector": {"pool": "gpu"}}]"#;
         findings.invalid(INVALID_NODE_SELECTORS, NODE_SELECTORS, quoted(saved), detail);

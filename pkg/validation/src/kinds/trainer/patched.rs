@@ -88,7 +88,7 @@ impl<'a> PatchedRuntime<'a> {
             };
             let replicas = original.replicas.filter(|_| step.is_none()).unwrap_or(1).max(1);
             let count = size.saturating_mul(replicas).try_into().unwrap_or(0);
-            pod_sets.push(WrappedPodSet { count, template: *job.template, path: JOB.index(index).into() });
+            pod_sets.push(WrappedPodSet { count, template: job.template, path: JOB.index(index).into() });
             jobs.push(PatchedJob { name: original.name.clone(), template, takes });
         }
         Some(Self { train_job, title, runtime, jobs, pod_sets })

@@ -128,7 +128,8 @@ view! {
 
     pub(super) struct BatchJobSpec {
         pub(super) parallelism: Option<i32>,
-        pub(super) template: Box<PodTemplate>,
+        /// Not boxed, since the budget would miss a box that the default allocates.
+        pub(super) template: PodTemplate,
     }
 }
 
@@ -206,7 +207,7 @@ impl Validator for Spec<JobTemplate> {
 
 /// A TrainJob may supply the trainer's image, and any volume.
 fn check_pod(job: &JobTemplate, stored: Option<&JobTemplate>, path: Path, findings: &mut Findings) {
-    let template = &*job.spec.template;
+    let template = &job.spec.template;
     let containers = template.spec.containers.iter().chain(template.spec.init_containers.iter());
     let volumes = Vec::from_iter(containers.flat_map(|container| {
         let devices = container.volume_devices.iter().map(|device| &*device.name);
