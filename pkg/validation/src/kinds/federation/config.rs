@@ -119,6 +119,14 @@ impl Keyed for Gate {
         }
     }
 
+    fn insert_null(&mut self, key: Text) {
+        match &*key {
+            "name" => self.name = None,
+            "configuration" => self.configuration = None,
+            _ => self.unknown.insert_null(key),
+        }
+    }
+
     /// The first entry of a BTreeMap allocates room for 11.
     fn entry_bytes(&self) -> usize {
         11 * self.unknown.entry_bytes()

@@ -82,7 +82,7 @@ cases:
   all but the scope is defaulted: {new: {spec: null}, sets: {spec: {<<: *defaults, scope: null}}}
   zero and empty stay: {new: {spec: {clusterHealthCheck: {period: "", failureThreshold: 0}}}, sets: {}}
   gates are completed and sorted, and nothing is lost:
-    new: {spec: {featureGates: [*scheduler, &own {name: Quiet, note: [mine]}]}}
+    new: {spec: {featureGates: [*scheduler, &own {name: Quiet, note: [mine], unset: null}]}}
     sets: {spec: {featureGates: [*push, *own, *raw, *scheduler]}}
 ---
 base: {kind: Cluster, metadata: {name: 1st}, spec: {syncMode: Pull}}
