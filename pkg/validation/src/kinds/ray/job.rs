@@ -230,9 +230,10 @@ fn is_yaml_mapping(text: &str) -> bool {
     if text.is_empty() {
         return true;
     }
-    let first = text
-        .split("\n---")
-        .find(|document| document.lines().any(|line| !line.trim_start().starts_with('#') && !line.trim().is_empty()));
+    // A line that starts with `%` is a directive, which comes before its document's `---`.
+    let is_content =
+        |line: &str| !(line.starts_with('%') || line.trim_start().starts_with('#') || line.trim().is_empty());
+    let first = text.split("\n---").find(|document| document.lines().any(is_content));
     let options = serde_saphyr::options! { duplicate_keys: serde_saphyr::DuplicateKeyPolicy::LastWins };
     serde_saphyr::from_str_with_options::<Option<HashMap<String, IgnoredAny>>>(first.unwrap_or_default(), options)
         .is_ok()

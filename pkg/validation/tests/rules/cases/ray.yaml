@@ -56,6 +56,7 @@ cases:
   limits and the environment:
     new: {spec: {activeDeadlineSeconds: 0, runtimeEnvYAML: "- pip"}}
     finds: [ray/invalid-limit spec.activeDeadlineSeconds, ray/invalid-runtime-env spec.runtimeEnvYAML]
+  an environment with a directive: {new: {spec: {runtimeEnvYAML: "%YAML 1.1\n---\npip: [a]"}}, finds: []}
   the submitter is a Job:
     new: {spec: {submitterPodTemplate: {spec: {restartPolicy: Always, containers: [{name: a, image: a}]}}}}
     finds: [pod/wrong-restart-policy spec.submitterPodTemplate.spec.restartPolicy]
