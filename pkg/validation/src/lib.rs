@@ -17,6 +17,7 @@ mod embedded;
 mod facts;
 mod findings;
 mod frameworks;
+mod go;
 mod inventory;
 mod job;
 mod kind;

@@ -9,7 +9,6 @@ mod table;
 
 use std::borrow::Cow;
 
-use base64::{Engine, prelude::BASE64_STANDARD};
 use hint::Place;
 use hyperfed_apis::names::Syntax;
 use hyperfed_jobs::kueue;
@@ -21,6 +20,7 @@ use crate::{
     cause::Reason,
     common_rules::WRONG_TYPE,
     findings::{Draft, Findings},
+    go::is_base64,
     message::shown,
     path::{FieldPath, LABELS, Path, Segment},
     rule::rules,
@@ -146,12 +146,6 @@ fn is_scalar_of(expected: &Type, value: &Value) -> bool {
         (Type::Bytes, Value::Array(_)) => true,
         _ => false,
     }
-}
-
-/// Go skips line breaks, and ignores the unused bits of the last character.
-fn is_base64(text: &str) -> bool {
-    let decoded = BASE64_STANDARD.decode(text.replace(['\r', '\n'], ""));
-    matches!(decoded, Ok(_) | Err(base64::DecodeError::InvalidLastSymbol { .. }))
 }
 
 fn description(expected: &Type) -> &'static str {

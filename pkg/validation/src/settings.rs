@@ -1,7 +1,7 @@
 //! What an operator chooses. Most of it mirrors Kueue's own configuration.
 
 use hyperfed_apis::selector::Selector;
-use hyperfed_jobs::kueue::configuration::Resources;
+use hyperfed_jobs::{descriptor::JobDescriptor, kueue::configuration::Resources};
 
 use crate::{
     frameworks::{ExternalFramework, Framework},
@@ -59,5 +59,9 @@ impl Settings {
     pub(crate) fn manages(&self, api_version: &str, kind: &str) -> bool {
         self.frameworks.iter().any(|framework| framework.covers(api_version, kind))
             || self.external_frameworks.iter().any(|framework| framework.is(api_version, kind))
+    }
+
+    pub(crate) fn manages_job(&self, kind: &JobDescriptor) -> bool {
+        self.manages(kind.names.api_version, kind.names.kind)
     }
 }

@@ -123,10 +123,6 @@ fn summarise<S: JobSpec>(object: &Whole<S>) -> Job<'_> {
     }
 }
 
-fn kueue_manages<S: JobSpec>(context: &Context) -> bool {
-    context.settings.manages(S::DESCRIPTOR.names.api_version, S::DESCRIPTOR.names.kind)
-}
-
 /// On a CREATE, and on an UPDATE in which a user changes what a waiting job asks for.
 fn check_quota<S: JobSpec>(
     new: &Whole<S>,
@@ -194,7 +190,7 @@ impl<S: JobSpec> Validator for S {
         with_spec(object, |spec| {
             let job = summarise(object);
             JobSpec::validate(spec, &job, findings);
-            if kueue_manages::<S>(context) {
+            if context.settings.manages_job(S::DESCRIPTOR) {
                 metadata::validate(&job, findings);
                 topology::validate(&job, findings);
                 spec.validate_for_kueue(&job, context, findings);
@@ -221,7 +217,7 @@ impl<S: JobSpec> Validator for S {
             }
             None => JobSpec::validate_change(spec, &job, None, context, findings),
         });
-        if !kueue_manages::<S>(context) {
+        if !context.settings.manages_job(S::DESCRIPTOR) {
             return Ok(());
         }
 
@@ -246,7 +242,7 @@ impl<S: JobSpec> Validator for S {
         if new.spec.is_none() && !patch.is_empty() {
             patch.create_first(SPEC);
         }
-        if !kueue_manages::<S>(context) {
+        if !context.settings.manages_job(S::DESCRIPTOR) {
             return Ok(());
         }
         let job = summarise(new);

@@ -8,8 +8,9 @@ use hyperfed_jobs::{
 
 use crate::{
     findings::Findings,
+    go::parse_bool,
     job::{
-        kueue::{elastic, metadata::is_elastic, topology::BOOLEANS},
+        kueue::{elastic, metadata::is_elastic},
         pod_set::PodSet,
         spec::JobSpec,
         summary::{Control, Job},
@@ -79,7 +80,7 @@ impl Spec {
 
     fn check_equal_completions(&self, job: &Job, findings: &mut Findings) {
         let Some(value) = job.metadata.annotations.equal_completions.as_deref() else { return };
-        if !BOOLEANS.contains(&value) {
+        if parse_bool(value).is_none() {
             findings.invalid(INVALID_EQUAL_COMPLETIONS, EQUAL, quoted(value), r#"must be "true" or "false""#);
         }
         if !wants_equal_completions(job) {
@@ -98,8 +99,7 @@ impl Spec {
 }
 
 fn wants_equal_completions(job: &Job) -> bool {
-    let value = job.metadata.annotations.equal_completions.as_deref();
-    matches!(value, Some("1" | "t" | "T" | "TRUE" | "true" | "True"))
+    job.metadata.annotations.equal_completions.as_deref().and_then(parse_bool) == Some(true)
 }
 
 impl JobSpec for Spec {
@@ -128,7 +128,7 @@ impl JobSpec for Spec {
     }
 
     fn validate_change(&self, job: &Job, old: Option<(&Self, &Job)>, context: &Context, findings: &mut Findings) {
-        if !context.settings.manages(job.descriptor.names.api_version, job.descriptor.names.kind) {
+        if !context.settings.manages_job(job.descriptor) {
             return;
         }
         // Kueue lowers `parallelism` as far as the minimum, so an unchanged minimum is not checked again.

@@ -10,6 +10,7 @@ use hyperfed_jobs::kueue::{
 
 use crate::{
     findings::Findings,
+    go::parse_bool,
     job::summary::Job,
     message::quoted,
     path::Path,
@@ -45,10 +46,6 @@ rules! {
     /// ask for the same topology in the same way in both. The training-operator's kinds are not checked.
     UNPAIRED_GROUP = deny("topology/unpaired-group", "The pod sets of a group do not fit each other.");
 }
-
-/// What Go's `strconv.ParseBool` takes.
-pub(crate) const BOOLEANS: [&str; 12] =
-    ["1", "t", "T", "TRUE", "true", "True", "0", "f", "F", "FALSE", "false", "False"];
 
 view! {
     struct Layer {
@@ -132,7 +129,7 @@ impl Request<'_> {
                 findings.syntax(INVALID_LEVEL, self.path.key(key), level, Syntax::LabelKey);
             }
         }
-        if let Some(value) = unconstrained.as_deref().filter(|value| !BOOLEANS.contains(value)) {
+        if let Some(value) = unconstrained.as_deref().filter(|value| parse_bool(value).is_none()) {
             findings.invalid(
                 INVALID_UNCONSTRAINED,
                 self.path.key(UNCONSTRAINED),

@@ -1,9 +1,5 @@
 //! KubeFedCluster, and FederatedCluster, which adds taints.
 
-use base64::{
-    Engine, alphabet,
-    engine::{GeneralPurpose, GeneralPurposeConfig},
-};
 use hyperfed_apis::{
     StringEnum,
     cluster::{ClusterAspect, ConditionStatus, TlsValidation},
@@ -20,6 +16,7 @@ use crate::{
     cause::Reason,
     facts::Lookup,
     findings::Findings,
+    go::is_base64,
     message::quoted,
     path::Path,
     rule::{RuleSets, rules},
@@ -45,10 +42,6 @@ rules! {
     /// `Unknown`, and a `lastProbeTime`.
     INVALID_STATUS = deny("cluster/invalid-status", "A write to `status` has a malformed condition.");
 }
-
-/// Padded base64. Like Go, it ignores the bits after the last byte.
-const GO_BASE64: GeneralPurpose =
-    GeneralPurpose::new(&alphabet::STANDARD, GeneralPurposeConfig::new().with_decode_allow_trailing_bits(true));
 
 /// `0001-01-01T00:00:00Z`, which Go writes for a time that was never set.
 const GO_ZERO_TIME: Timestamp = Timestamp::constant(-62_135_596_800, 0);
@@ -106,7 +99,6 @@ impl<T: Taints> Validator for Spec<T> {
         findings.named(INVALID_SECRET_REF, "spec.secretRef.name", &spec.secret_ref.name, Syntax::Subdomain);
         check_disabled_validations(&spec.disabled_tls_validations, findings);
         url::check_proxy(&spec.proxy_url, findings);
-        let is_base64 = |text: &str| GO_BASE64.decode(text.replace(['\r', '\n'], "")).is_ok();
         if spec.ca_bundle.as_ref().is_some_and(|bundle| !bundle.as_str().is_some_and(is_base64)) {
             findings.invalid_unshown(
                 INVALID_CA_BUNDLE,

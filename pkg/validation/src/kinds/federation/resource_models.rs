@@ -12,7 +12,7 @@ use crate::{
     message::{quoted, shown},
     path::Path,
     rule::rules,
-    view::{List, Scalar, Text, view},
+    view::{List, Scalar, Text, amount, view},
 };
 
 static MODELS: Path = Path::new("spec.resourceModels");
@@ -71,7 +71,7 @@ impl<'a> Grade<'a> {
             let [min, max] = [("min", &written.min), ("max", &written.max)].map(|(bound, value)| {
                 let quantity = Quantity::from_json(value);
                 if quantity.is_none() {
-                    let detail = "must be a quantity, such as 500m, 2 or 16Gi";
+                    let detail = format_args!("must be {}", amount::EXPECTED);
                     findings.invalid(INVALID_RESOURCE_MODEL, ranges.index(range).field(bound), shown(value), detail);
                 }
                 quantity

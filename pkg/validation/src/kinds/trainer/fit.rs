@@ -115,7 +115,7 @@ pub(super) fn validate(new: &Spec, old: Option<&Spec>, job: &Job, context: &Cont
             runtime.check_volcano(context, findings);
         }
         referenced::report(runtime, job.metadata, context, findings, |findings| runtime.check_pods(context, findings));
-        if context.settings.manages(job.descriptor.names.api_version, job.descriptor.names.kind) {
+        if context.settings.manages_job(job.descriptor) {
             runtime.check_topology(findings);
         }
         Ok::<_, Infallible>(())

@@ -117,7 +117,7 @@ impl Edit<'_> {
             return None;
         }
 
-        let (settings, names) = (self.context.settings, self.kind.names);
+        let settings = self.context.settings;
         let denied = || {
             let found = self.context.registry.validate_embedded_update(&updated, &live, settings);
             found.iter().find(|finding| finding.level == Level::Deny).map(|finding| finding.field.to_string())
@@ -125,7 +125,7 @@ impl Edit<'_> {
         if let Some(field) = running::changed_immutable_field(self.kind, &updated, &live).or_else(denied) {
             return Some(Effect::Rejected(field));
         }
-        let is_managed = settings.manage_jobs_without_queue_name && settings.manages(names.api_version, names.kind);
+        let is_managed = settings.manage_jobs_without_queue_name && settings.manages_job(self.kind);
         ((is_managed || names_queue(&live)) && !running::fits_same_workload(self.kind, &updated, &live))
             .then_some(Effect::Restart)
     }
