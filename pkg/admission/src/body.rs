@@ -26,7 +26,7 @@ const ORDINARY_BYTES: usize = 64 << 10;
 /// huge bodies could use up the whole budget.
 const POOLS: [(usize, usize); 2] = [(1 << 20, 12 << 20), (MAX_BYTES, 3 * MAX_BYTES)];
 /// How long a body waits for its share of the budget. This is long enough for a short burst to pass.
-const WAIT_FOR_ROOM: Duration = Duration::from_millis(500);
+const BUDGET_TIMEOUT: Duration = Duration::from_millis(500);
 
 #[derive(Debug, thiserror::Error)]
 pub(crate) enum BodyError {
@@ -35,7 +35,7 @@ pub(crate) enum BodyError {
     #[error("the body did not arrive within {DEADLINE:?}")]
     TooSlow,
     #[error("too many large reviews are under way; try again")]
-    NoRoom,
+    OverBudget,
     #[error("the body broke off: {0}")]
     Broken(#[from] actix_web::error::PayloadError),
 }
@@ -45,7 +45,7 @@ impl BodyError {
         match self {
             Self::TooLarge => StatusCode::PAYLOAD_TOO_LARGE,
             Self::TooSlow => StatusCode::REQUEST_TIMEOUT,
-            Self::NoRoom => StatusCode::TOO_MANY_REQUESTS,
+            Self::OverBudget => StatusCode::TOO_MANY_REQUESTS,
             Self::Broken(_) => StatusCode::BAD_REQUEST,
         }
     }
@@ -96,7 +96,7 @@ impl Budget {
             // Reserve only after this much has arrived, so that a Content-Length header alone takes no budget.
             if length > ORDINARY_BYTES && share.is_none() {
                 let expected = declared.unwrap_or(MAX_BYTES);
-                share = Some(self.reserve(expected).await.ok_or(BodyError::NoRoom)?);
+                share = Some(self.reserve(expected).await.ok_or(BodyError::OverBudget)?);
                 body.reserve_exact(expected.saturating_sub(body.len()));
             }
             body.extend_from_slice(&chunk);
@@ -107,6 +107,6 @@ impl Budget {
 
     async fn reserve(&self, bytes: usize) -> Option<OwnedSemaphorePermit> {
         let (_, pool) = self.0.iter().find(|(largest, _)| bytes <= *largest)?;
-        timeout(WAIT_FOR_ROOM, pool.clone().acquire_many_owned(bytes.try_into().ok()?)).await.ok()?.ok()
+        timeout(BUDGET_TIMEOUT, pool.clone().acquire_many_owned(bytes.try_into().ok()?)).await.ok()?.ok()
     }
 }

@@ -1,4 +1,4 @@
-//! Kubeflow Trainer's runtimes. The cache only saves GETs: no job is refused on its word alone.
+//! Kubeflow Trainer's runtimes. The cache only saves GETs: before a job is refused, its runtime is read again.
 
 use std::sync::{Arc, OnceLock};
 

@@ -123,6 +123,7 @@ impl<K: KubeflowKind> View for Kubeflow<K> {
 
 impl<K: KubeflowKind> Fields for Kubeflow<K> {
     fn field(&mut self, key: &str) -> Option<(u32, &mut dyn View)> {
+        // `view!` leaves the `SPARE_FIELDS` highest numbers unused, so these cannot clash with the kind's own.
         match key {
             "runPolicy" => Some((MAX_FIELDS - 1, &mut self.run_policy)),
             _ if key == Self::LAYOUT.0 => Some((MAX_FIELDS - 2, &mut self.replica_specs)),

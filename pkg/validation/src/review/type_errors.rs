@@ -69,7 +69,7 @@ pub(super) fn parse_leniently<T: View + Default>(body: &[u8]) -> (Result<T, Read
     let (mut view, mut errors) = (T::default(), Vec::new());
     let result = match budget::within(|| fill(body, &mut view)) {
         Some(Err(Error::Data { .. } | Error::Message(_))) => {
-            // Only this entry point gives the place of every error.
+            // Unlike `fill`, jiter's `from_slice` gives the byte offset of every error.
             let mut retry = |body: &[u8]| {
                 view.reset();
                 jiter::serde::from_slice(body).map(|Parsed(parsed)| view = parsed)

@@ -1,7 +1,7 @@
 //! How a view tells the reader where each JSON value goes.
 //!
 //! These are trait objects, so that there is one reader for all views. With serde's `Deserialize` each view would have
-//! its own copy of the parser, which takes 3 MB and overflows the CPU's caches.
+//! its own copy of the parser, which would add 3 MB to the binary and overflow the CPU's caches.
 
 use super::{
     amount::Amount,

@@ -145,9 +145,10 @@ fn check_gates(metadata: &Metadata, findings: &mut Findings) {
     }
 }
 
-pub(crate) fn is_domain_and_path(gate: &str) -> bool {
+/// As apimachinery's `IsDomainPrefixedPath`, such as `example.com/controller`.
+pub(crate) fn is_domain_and_path(text: &str) -> bool {
     let in_path = |byte: u8| byte.is_ascii_alphanumeric() || b"/._~%!$&'()*+,;=:-".contains(&byte);
-    gate.split_once('/').is_some_and(|(domain, path)| {
+    text.split_once('/').is_some_and(|(domain, path)| {
         Syntax::Subdomain.accepts(domain) && !path.is_empty() && path.bytes().all(in_path)
     })
 }

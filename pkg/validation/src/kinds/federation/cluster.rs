@@ -76,7 +76,7 @@ view! {
 
 /// What `spec.taints` is to a kind: a list to check, or an unknown field.
 pub(crate) trait Taints: View + Default + 'static {
-    fn check(&self, _faults: &mut Findings) {}
+    fn check(&self, _findings: &mut Findings) {}
 }
 
 impl Taints for IgnoredAny {}

@@ -63,7 +63,7 @@ view! {
         cluster_health_check: Option<HealthCheck>,
         sync_controller: Option<SyncController>,
         status_controller: Option<StatusController>,
-        feature_gates: Option<List<Gate>>,
+        feature_gates: Option<List<FeatureGate>>,
     }
 
     struct ControllerDuration {
@@ -97,20 +97,20 @@ view! {
 }
 
 #[derive(Default, PartialEq)]
-struct Gate {
+struct FeatureGate {
     name: Option<Text>,
     configuration: Option<Text>,
     /// Defaulting replaces the whole list, so it must keep unknown fields.
     unknown: BTreeMap<Text, Json>,
 }
 
-impl View for Gate {
+impl View for FeatureGate {
     fn slot(&mut self) -> Slot<'_> {
         Slot::Map(self)
     }
 }
 
-impl Keyed for Gate {
+impl Keyed for FeatureGate {
     fn insert(&mut self, key: Text) -> Slot<'_> {
         match &*key {
             "name" => self.name.slot(),
@@ -141,8 +141,8 @@ enum Setting<'a> {
 }
 
 impl<'a> Setting<'a> {
-    fn choice<W: StringEnum>(value: &'a Option<Text>, default: W) -> Self {
-        Self::Choice(value, default.as_str(), W::VALUES)
+    fn choice<E: StringEnum>(value: &'a Option<Text>, default: E) -> Self {
+        Self::Choice(value, default.as_str(), E::VALUES)
     }
 
     fn default_if_absent(&self) -> Option<Value> {
@@ -160,7 +160,7 @@ impl<'a> Setting<'a> {
                 findings.invalid(INVALID_SETTING, path, shown(value), detail);
             }
             Self::Count(Some(count), _) => findings.at_least(INVALID_SETTING, path, count, 1),
-            Self::Choice(Some(word), _, accepted) => findings.one_of(INVALID_SETTING, path, word, accepted),
+            Self::Choice(Some(value), _, accepted) => findings.one_of(INVALID_SETTING, path, value, accepted),
             _ => self.default_if_absent().into_iter().for_each(|default| {
                 findings.required(
                     MISSING_SETTING,
@@ -302,13 +302,13 @@ impl LeaderElect {
     }
 }
 
-impl Gate {
+impl FeatureGate {
     fn name(&self) -> &str {
         self.name.as_deref().unwrap_or_default()
     }
 }
 
-fn check_gates(gates: &[Gate], findings: &mut Findings) {
+fn check_gates(gates: &[FeatureGate], findings: &mut Findings) {
     let (list, mut seen) = (SPEC.field("featureGates"), HashSet::new());
     for (index, gate) in gates.iter().enumerate() {
         let (path, configuration) = (list.index(index), gate.configuration.as_deref());
@@ -332,16 +332,16 @@ fn check_gates(gates: &[Gate], findings: &mut Findings) {
 }
 
 /// The list with every known gate in it, sorted by name; `None` if it is that already.
-fn completed_gates(gates: &[Gate]) -> Option<Vec<Value>> {
+fn completed_gates(gates: &[FeatureGate]) -> Option<Vec<Value>> {
     let missing = DEFAULT_GATES.iter().filter(|(feature, _)| gates.iter().all(|gate| gate.name() != feature.as_str()));
     let added: Vec<_> = missing
-        .map(|(feature, switch)| Gate {
+        .map(|(feature, switch)| FeatureGate {
             name: Some(feature.as_str().into()),
             configuration: Some(switch.as_str().into()),
             unknown: BTreeMap::new(),
         })
         .collect();
-    if added.is_empty() && gates.is_sorted_by_key(Gate::name) {
+    if added.is_empty() && gates.is_sorted_by_key(FeatureGate::name) {
         return None;
     }
     let mut all: Vec<_> = gates.iter().chain(&added).collect();

@@ -20,7 +20,7 @@ use crate::{
 // These bound the cost. The first two are the TrainJob CRD's own limits.
 const MAX_PATCHES: usize = 16;
 const MAX_JOBS: usize = 100;
-/// Each gets a copy of the TrainJob's values. A real runtime has at most four.
+/// The jobs that get a copy of the TrainJob's values. A real runtime has at most four.
 const MAX_FILLED_JOBS: usize = 8;
 
 /// Kueue's name for the pod sets in a finding.
