@@ -1,15 +1,10 @@
 //! Reading ReplicaSchedulingPreferences, invalid ones too.
 
-use hyperfed_apis::{
-    Scope,
-    config::KubeFedConfig,
-    scheduling::{ReplicaSchedulingPreference, SchedulingStatus},
-};
+use hyperfed_apis::scheduling::{ReplicaSchedulingPreference, SchedulingStatus};
 use k8s_openapi::apimachinery::pkg::apis::meta::v1::Condition;
 use kube::{
     Api,
     api::{ApiResource, DynamicObject, ListParams},
-    core::DeserializeGuard,
 };
 use serde::Deserialize;
 use serde_json::Value;
@@ -34,7 +29,7 @@ impl Preference {
         }
     }
 
-    /// The condition, if it is False.
+    /// Its only condition, unless that is True.
     pub(super) fn failure(&self) -> Option<&Condition> {
         self.status.conditions.first().filter(|condition| condition.status != "True")
     }
@@ -62,8 +57,25 @@ pub(super) async fn in_scope(session: &Session) -> anyhow::Result<Vec<Preference
 
 /// The one namespace that this control plane acts on, if its scope is Namespaced.
 pub(super) async fn only_namespace(session: &Session) -> anyhow::Result<Option<&str>> {
-    let api = session.system::<DeserializeGuard<KubeFedConfig>>();
-    let config = found("read the KubeFedConfig", api.get("kubefed")).await?.and_then(|config| config.0.ok());
-    let is_namespaced = config.is_some_and(|config| config.spec.scope == Scope::Namespaced);
-    Ok(is_namespaced.then_some(&session.namespace))
+    let config = session.config_in(&session.namespace).await?;
+    Ok(config.as_ref().is_some_and(is_namespaced).then_some(&session.namespace))
+}
+
+/// Whether a KubeFedConfig has Namespaced scope, whatever else it holds.
+fn is_namespaced(config: &DynamicObject) -> bool {
+    config.data.pointer("/spec/scope").is_some_and(|scope| scope == "Namespaced")
+}
+
+#[cfg(test)]
+mod tests {
+    use serde_json::json;
+
+    #[test]
+    fn a_retired_feature_gate_does_not_hide_the_scope() {
+        let gates = json!([{"name": "FederatedIngress", "configuration": "Disabled"}]);
+        for (scope, expected) in [("Namespaced", true), ("Cluster", false)] {
+            let config = json!({"metadata": {}, "spec": {"scope": scope, "featureGates": gates}});
+            assert_eq!(super::is_namespaced(&serde_json::from_value(config).unwrap()), expected, "{scope}");
+        }
+    }
 }
