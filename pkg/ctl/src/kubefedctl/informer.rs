@@ -16,7 +16,6 @@ use kube::{Api, api::DynamicObject};
 
 use super::{
     call::{PAGE_SIZE, cannot, objects},
-    printing::printable,
     session::Session,
 };
 
@@ -102,7 +101,7 @@ impl<'a, T: Watched> Informer<'a, T> {
                 if error.is_forbidden_or_not_found() {
                     return Err(worded);
                 } else if !std::mem::replace(&mut self.is_failing, true) {
-                    self.session.say(&printable(&format!("{worded}; trying again")));
+                    self.session.say(&format!("{worded}; trying again"));
                 }
                 Vec::new()
             }

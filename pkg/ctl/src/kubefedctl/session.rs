@@ -17,6 +17,7 @@ use serde::de::DeserializeOwned;
 use super::{
     call::{call, found},
     kubeconfig::{self, Context},
+    printing::printable,
 };
 
 /// What all verbs share.
@@ -64,8 +65,9 @@ impl Session {
         kubeconfig::connect(&self.kubeconfig, Some(context))
     }
 
+    /// Shows a line without its control characters, since it may quote a member's error or an object's name.
     pub(super) fn say(&self, line: &str) {
-        (self.progress)(line);
+        (self.progress)(&printable(line));
     }
 
     /// The objects of a kind in the control plane's namespace.
@@ -141,4 +143,29 @@ pub(super) fn check_object_name(name: &str) -> anyhow::Result<()> {
     let fits = !matches!(name, "" | "." | "..") && !name.contains(['/', '%', '?', '#']);
     ensure!(fits, "{name:?} cannot be an object's name");
     Ok(())
+}
+
+#[cfg(test)]
+mod tests {
+    use std::sync::OnceLock;
+
+    use serde_json::json;
+
+    use super::*;
+
+    #[tokio::test]
+    async fn a_step_is_shown_without_control_characters() {
+        static SHOWN: OnceLock<String> = OnceLock::new();
+        let kubeconfig = serde_json::from_value(json!({
+            "clusters": [{"name": "hub", "cluster": {"server": "https://hub.invalid"}}],
+            "users": [{"name": "hub", "user": {}}],
+            "contexts": [{"name": "hub", "context": {"cluster": "hub", "user": "hub"}}],
+        }))
+        .unwrap();
+        let hub = kubeconfig::connect(&kubeconfig, Some("hub")).unwrap();
+        let progress = |line: &str| SHOWN.set(line.to_owned()).unwrap();
+        let session = Session { hub, namespace: String::new(), dry_run: false, kubeconfig, progress };
+        session.say("going on although: no\u{1b}[2J\nroute");
+        assert_eq!(SHOWN.get().unwrap(), "going on although: no [2J route");
+    }
 }

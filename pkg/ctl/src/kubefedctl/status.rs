@@ -27,7 +27,6 @@ use super::{
     membership::cluster_kinds,
     orphaning::federated_type,
     preferences,
-    printing::printable,
     session::{Session, check_object_name, is_system_namespace},
 };
 
@@ -84,7 +83,7 @@ async fn read_everything(
     session: &Session,
     options: &Options,
 ) -> anyhow::Result<(Option<Vec<MemberRow>>, Option<Vec<ObjectRow>>)> {
-    let skip = |error: &anyhow::Error| session.say(&printable(&format!("{error:#}")));
+    let skip = |error: &anyhow::Error| session.say(&format!("{error:#}"));
     if options.label_selector.is_some() {
         Ok((None, Some(read_every_type(session, options).await?)))
     } else if options.failing || options.all_namespaces || options.namespace.is_some() {

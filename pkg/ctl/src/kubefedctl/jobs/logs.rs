@@ -117,7 +117,7 @@ pub async fn run(session: &Session, selection: &Selection, options: &Options, ou
 impl<W: Write> Printer<'_, W> {
     fn note(&mut self, line: String) {
         if !self.notes.contains(&line) {
-            self.session.say(&printable(&line));
+            self.session.say(&line);
             self.notes.push(line);
         }
     }

@@ -8,7 +8,6 @@ use serde_json::{Value, json};
 use super::{job::Job, selection::Selection};
 use crate::kubefedctl::{
     call::{call, patch_params, unless},
-    printing::printable,
     session::Session,
 };
 
@@ -100,7 +99,7 @@ async fn annotate(session: &Session, mut job: Job, verb: &str, decide: Decide) -
         let (params, patch) = (patch_params(), Patch::Merge(json!({"metadata": metadata})));
         let request = unless(409, api.patch(job.name(), &params, &patch));
         if !matches!(session.write(&format!("{verb} {job}"), request).await?, Some(None)) {
-            warning.iter().for_each(|warning| session.say(&printable(&format!("warning: {warning}"))));
+            warning.iter().for_each(|warning| session.say(&format!("warning: {warning}")));
             return Ok(());
         }
         job = Job::new(&job.job_type, call(&format!("read {job}"), api.get(job.name())).await?);

@@ -1,13 +1,13 @@
 //! The jobs that a drain leaves where they are, because they run once and are bound to the cluster.
 
-use crate::kubefedctl::{jobs, preferences::only_namespace, printing::printable, session::Session};
+use crate::kubefedctl::{jobs, preferences::only_namespace, session::Session};
 
 /// A failure to list them is only reported, since the taints are already set.
 pub(super) async fn announce(session: &Session, cluster: &str) {
     match unfinished(session, cluster).await {
         Ok(jobs) if jobs.is_empty() => {}
         Ok(jobs) => {
-            jobs.iter().for_each(|job| session.say(&printable(&format!("{job} in {cluster}, and is not moved"))));
+            jobs.iter().for_each(|job| session.say(&format!("{job} in {cluster}, and is not moved")));
             session.say("wait for these jobs to finish, or move each with `kubefedctl cancel` and `kubefedctl rerun`");
         }
         Err(error) => session.say(&format!("jobs that are bound to {cluster} are not moved: {error}")),

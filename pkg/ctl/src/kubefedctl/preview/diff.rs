@@ -30,7 +30,7 @@ pub struct Report {
 /// `contexts` has the context of each member whose context is not named after it.
 pub async fn run(session: &Session, options: &Options, contexts: &BTreeMap<String, String>) -> anyhow::Result<Report> {
     let (namespace, say) =
-        (session.namespace_or_default(options.namespace.as_deref())?, |line: &str| session.say(&printable(line)));
+        (session.namespace_or_default(options.namespace.as_deref())?, |line: &str| session.say(line));
     let mut manifest = Manifest::read(options, enabled::types(session, |_| true).await?, namespace, &say)?;
     let has_input = !manifest.objects.is_empty() || !manifest.clusters.is_empty() || !options.labels.is_empty();
     ensure!(has_input, "the files hold no federated object and no cluster");

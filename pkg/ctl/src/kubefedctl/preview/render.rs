@@ -32,7 +32,7 @@ pub fn offline(options: &Options, say: fn(&str)) -> anyhow::Result<String> {
 /// The copies of the manifest's objects, and of the `stored` object with this type and name.
 pub async fn online(session: &Session, options: &Options, stored: Option<(&str, &str)>) -> anyhow::Result<String> {
     let (namespace, say) =
-        (session.namespace_or_default(options.namespace.as_deref())?, |line: &str| session.say(&printable(line)));
+        (session.namespace_or_default(options.namespace.as_deref())?, |line: &str| session.say(line));
     let mut manifest = Manifest::read(options, enabled::types(session, |_| true).await?, namespace, &say)?;
     manifest.apply_to_stored(session).await?;
     if let Some((word, name)) = stored {
