@@ -2,7 +2,7 @@
 
 mod github;
 mod json;
-mod printable;
+pub(crate) mod printable;
 mod sarif;
 mod text;
 

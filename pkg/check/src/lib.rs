@@ -27,7 +27,10 @@ mod tests;
 #[doc(hidden)]
 pub use {
     cluster::{Cluster, Forbidden},
-    format::Format,
+    format::{
+        Format,
+        printable::{is_unprintable, json_line},
+    },
     input::{
         exclude::Exclude,
         read_objects,

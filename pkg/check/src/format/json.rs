@@ -2,6 +2,7 @@
 
 use serde_json::json;
 
+use super::printable::json_line;
 use crate::report::Report;
 
 pub(super) fn render(report: &Report) -> String {
@@ -34,5 +35,5 @@ pub(super) fn render(report: &Report) -> String {
         "unparsed": report.unparsed,
         "unreadable": report.unreadable,
     });
-    format!("{report:#}\n")
+    json_line(&format!("{report:#}"))
 }

@@ -7,6 +7,7 @@ use md5::{Digest, Md5};
 use percent_encoding::{AsciiSet, NON_ALPHANUMERIC, utf8_percent_encode};
 use serde_json::{Value, json};
 
+use super::printable::json_line;
 use crate::{
     diagnostic::{Diagnostic, Severity},
     input::sources::STDIN_NAME,
@@ -54,7 +55,7 @@ pub(super) fn render(report: &Report) -> String {
         "results": Vec::from_iter(results),
     });
     let log = json!({"$schema": "https://json.schemastore.org/sarif-2.1.0.json", "version": "2.1.0", "runs": [run]});
-    format!("{log:#}\n")
+    json_line(&format!("{log:#}"))
 }
 
 fn artifact(file: &str) -> Value {

@@ -1,26 +1,9 @@
 //! Tables and JSON for a terminal. Much of the text comes from members, so control characters are never printed.
 
-/// Control characters, and those that break a line or change its direction.
-pub(super) fn is_unprintable(each: char) -> bool {
-    each.is_control()
-        || matches!(each, '\u{61c}' | '\u{200e}' | '\u{200f}' | '\u{2028}'..='\u{202e}' | '\u{2066}'..='\u{2069}')
-}
+pub(super) use hyperfed_check::{is_unprintable, json_line};
 
 pub(super) fn printable(text: &str) -> String {
     text.replace(is_unprintable, " ")
-}
-
-/// serde escapes only the first 32 control characters. The others occur only in strings, where `\u` is valid.
-pub(super) fn json_line(json: &str) -> String {
-    let mut text = String::new();
-    for each in json.chars() {
-        if each != '\n' && is_unprintable(each) {
-            text += &format!("\\u{:04x}", u32::from(each));
-        } else {
-            text.push(each);
-        }
-    }
-    text + "\n"
 }
 
 /// Aligned columns under a heading, or nothing if there are no rows.
