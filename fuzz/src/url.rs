@@ -6,6 +6,12 @@ use hyperfed_validation::{KINDS, Refusal};
 use crate::hub::{good, pick, validate};
 
 const SECRET: &str = "hunter2";
+const URL_FIELDS: [(&str, &str); 4] = [
+    ("KubeFedCluster", "apiEndpoint"),
+    ("KubeFedCluster", "proxyURL"),
+    ("Cluster", "apiEndpoint"),
+    ("Cluster", "proxyURL"),
+];
 
 fn refusal(kind: &str, field: &str, url: &str) -> Option<Refusal> {
     let mut cluster = good(kind);
@@ -29,7 +35,7 @@ pub(crate) fn check(text: &str) {
     let (head, tail) = text.split_once('@').unwrap_or((text, "host"));
     for url in [format!("{head}:{SECRET}@{tail}"), format!("ftp://me:{SECRET}{text}@host"), format!("{text}?{SECRET}")]
     {
-        for (kind, field) in [("KubeFedCluster", "apiEndpoint"), ("Cluster", "apiEndpoint"), ("Cluster", "proxyURL")] {
+        for (kind, field) in URL_FIELDS {
             let said = format!("{:?}", refusal(kind, field, &url));
             assert!(!said.contains(SECRET), "{url}: {said}");
         }
