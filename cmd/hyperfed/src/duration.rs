@@ -10,3 +10,8 @@ pub(crate) fn parse(text: &str) -> Result<Duration, &'static str> {
     let nanoseconds = hyperfed_apis::duration::nanoseconds(text).and_then(|length| u64::try_from(length).ok());
     nanoseconds.map(Duration::from_nanos).ok_or("must be a duration such as 30s, 1h30m or 90d")
 }
+
+/// For a `--timeout` whose 0s means no limit.
+pub(crate) fn unlimited_if_zero(timeout: Duration) -> Duration {
+    if timeout.is_zero() { Duration::MAX } else { timeout }
+}

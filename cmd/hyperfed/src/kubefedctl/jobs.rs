@@ -126,7 +126,7 @@ impl List {
 
 impl Wait {
     pub(super) async fn run(self, hub: Hub) -> anyhow::Result<()> {
-        let limit = if self.timeout.is_zero() { Duration::MAX } else { self.timeout };
+        let limit = duration::unlimited_if_zero(self.timeout);
         wait::run(&hub.open().await?, &self.jobs.into(), limit, |line| _ = print_line(line)).await
     }
 }

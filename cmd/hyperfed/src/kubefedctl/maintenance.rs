@@ -25,7 +25,7 @@ pub(super) struct Drain {
 
 impl Drain {
     pub(super) async fn run(self, hub: Hub) -> anyhow::Result<()> {
-        let timeout = if self.timeout.is_zero() { Duration::MAX } else { self.timeout };
+        let timeout = duration::unlimited_if_zero(self.timeout);
         maintenance::drain(&hub.open().await?, &self.name, (!self.no_wait).then_some(timeout)).await
     }
 }

@@ -71,7 +71,7 @@ pub(super) struct RotateToken {
 
 impl RotateToken {
     pub(super) async fn run(self, hub: Hub) -> anyhow::Result<()> {
-        let limit = if self.timeout.is_zero() { Duration::MAX } else { self.timeout };
+        let limit = duration::unlimited_if_zero(self.timeout);
         rotate_token::run(&hub.open().await?, &self.member.into(), (!self.no_wait).then_some(limit)).await
     }
 }

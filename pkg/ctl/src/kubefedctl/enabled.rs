@@ -2,10 +2,11 @@
 
 use std::collections::BTreeSet;
 
+use anyhow::Context;
 use futures::future::join_all;
 use hyperfed_apis::{
     Switch,
-    federated_type::{DEFAULT_GROUP, DEFAULT_VERSION, default_configs, type_config},
+    federated_type::{DEFAULT_GROUP, DEFAULT_VERSION, default_configs, qualified_name, type_config},
     type_config::{ApiResource, FederatedTypeConfig, FederatedTypeConfigSpec},
 };
 use hyperfed_client::CallError;
@@ -105,4 +106,16 @@ pub(super) async fn ask_each<'a, K, T>(
         session.say(&format!("skip what you may not {verb}: {}", forbidden.join(", ")));
     }
     Ok(answers)
+}
+
+/// The federated type that a word names, either directly or by its target.
+pub(super) async fn federated_type(session: &Session, word: &str) -> anyhow::Result<ApiResource> {
+    let resource = discovery::catalog(&session.hub.client).await?.resolve(word, None)?.resource.clone();
+    if resource.kind.starts_with("Federated") {
+        return Ok(resource);
+    }
+    let name = qualified_name(&resource);
+    let mut specs = session.type_configs().await?.into_iter().map(|config| config.spec);
+    let spec = specs.find(|spec| [&spec.target_type, &spec.federated_type].map(qualified_name).contains(&name));
+    Ok(spec.with_context(|| format!("{name} is neither a federated type nor an enabled one"))?.federated_type)
 }

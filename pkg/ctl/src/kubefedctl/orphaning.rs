@@ -1,7 +1,6 @@
 //! `orphaning-deletion`: whether a federated object's copies outlive it.
 
-use anyhow::Context;
-use hyperfed_apis::{Switch, federated_type::qualified_name, type_config::ApiResource};
+use hyperfed_apis::Switch;
 use kube::{
     Api, ResourceExt,
     api::{DynamicObject, Patch},
@@ -10,7 +9,7 @@ use serde_json::json;
 
 use super::{
     call::{call, objects, patch_params},
-    discovery,
+    enabled::federated_type,
     session::{Session, check_object_name},
 };
 
@@ -55,16 +54,4 @@ async fn find(session: &Session, object: &Object) -> anyhow::Result<(Api<Dynamic
     let stored = call(&format!("read the {} {}", resource.kind, object.name), api.get_metadata(&object.name)).await?;
     let orphans = stored.annotations().get(ORPHAN).is_some_and(|value| value == "true");
     Ok((api, if orphans { Switch::Enabled } else { Switch::Disabled }))
-}
-
-/// Resolves a target type to its federated type too, since the annotation has no effect on a plain object.
-pub(super) async fn federated_type(session: &Session, word: &str) -> anyhow::Result<ApiResource> {
-    let resource = discovery::catalog(&session.hub.client).await?.resolve(word, None)?.resource.clone();
-    if resource.kind.starts_with("Federated") {
-        return Ok(resource);
-    }
-    let name = qualified_name(&resource);
-    let mut specs = session.type_configs().await?.into_iter().map(|config| config.spec);
-    let spec = specs.find(|spec| [&spec.target_type, &spec.federated_type].map(qualified_name).contains(&name));
-    Ok(spec.with_context(|| format!("{name} is neither a federated type nor an enabled one"))?.federated_type)
 }

@@ -23,9 +23,8 @@ pub use report::Report;
 
 use super::{
     call::{self, call},
-    enabled::{self, EnabledType},
+    enabled::{self, EnabledType, federated_type},
     membership::cluster_kinds,
-    orphaning::federated_type,
     preferences,
     session::{Session, check_object_name, is_system_namespace},
 };

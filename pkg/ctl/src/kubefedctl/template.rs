@@ -1,6 +1,7 @@
 //! Turning an object into a federated one. Its body stays JSON, so that fields of any type pass through.
 
 use hyperfed_apis::type_config::ApiResource;
+use hyperfed_federation::labels::MANAGED;
 use hyperfed_jobs::{descriptor::PodSets, kinds, kueue::RUNTIME_PATCH_MANAGER};
 use kube::{
     ResourceExt,
@@ -34,7 +35,7 @@ pub(super) fn new_object(resource: &ApiResource, namespace: Option<String>, name
 fn template(group_and_kind: (&str, &str), object: DynamicObject) -> Value {
     let (mut body, mut labels) = (object.data, object.metadata.labels.unwrap_or_default());
     remove(&mut body, "", &["status"]);
-    labels.remove("kubefed.io/managed");
+    labels.remove(MANAGED);
     match group_and_kind {
         ("", "Namespace") => {
             remove(&mut body, "/spec", &["finalizers"]);

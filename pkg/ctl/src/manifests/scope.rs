@@ -1,7 +1,7 @@
 //! Which objects of a kind an API server sends to the webhook.
 
 use hyperfed_jobs::{descriptor::PodSets, kinds::JOBS, kueue::QUEUE_NAME};
-use hyperfed_validation::{Kind, Operation};
+use hyperfed_validation::{Kind, Operation, TrainingRuntime};
 use k8s_openapi::{
     api::admissionregistration::v1::ValidatingWebhook,
     apimachinery::pkg::apis::meta::v1::{LabelSelector, LabelSelectorRequirement},
@@ -12,15 +12,15 @@ use super::kinds::is_built_in;
 const SYSTEM_NAMESPACES: [&str; 2] = ["kube-system", "kueue-system"];
 /// How long a webhook that hangs may delay a call that goes ahead without it.
 const FAIL_OPEN_TIMEOUT_SECONDS: i32 = 3;
-/// Trainer's own webhook skips a runtime on which this label is `disabled`.
-const RUNTIME_VALIDATION: &str = "trainer.kubeflow.org/webhook-validation";
 
 /// The entries to register in place of one that matches every object of the kind.
 pub(super) fn narrow(kind: &Kind, webhook: ValidatingWebhook, own_namespace: Option<&str>) -> Vec<ValidatingWebhook> {
     if is_built_in(kind) {
         split_by_queue(webhook, own_namespace).into()
     } else if is_runtime(kind) {
-        vec![ValidatingWebhook { object_selector: selector(RUNTIME_VALIDATION, "NotIn", &["disabled"]), ..webhook }]
+        // Trainer's own webhook skips a runtime with this label too.
+        let (label, value) = TrainingRuntime::UNCHECKED_LABEL;
+        vec![ValidatingWebhook { object_selector: selector(label, "NotIn", &[value]), ..webhook }]
     } else if kind.is_wildcard() {
         vec![webhook.clone(), namespace_deletions(webhook)]
     } else {

@@ -16,11 +16,10 @@ use kube::{
 use serde_json::json;
 
 use crate::kubefedctl::{
-    call::{call, found, objects, patch_params, unless},
+    call::{PAGE_SIZE, call, found, objects, patch_params, unless},
     session::Session,
 };
 
-const PAGE: u32 = 500;
 const IN_FLIGHT: usize = 8;
 /// An object that changed after it was listed is left for the next round.
 const ROUNDS: usize = 5;
@@ -107,7 +106,7 @@ async fn list_held(
 ) -> anyhow::Result<Vec<ObjectMeta>> {
     let (api, action) =
         (objects(&session.hub.client, resource, namespace), format!("list {}", qualified_name(resource)));
-    let (mut held, mut params) = (Vec::new(), ListParams::default().limit(PAGE));
+    let (mut held, mut params) = (Vec::new(), ListParams::default().limit(PAGE_SIZE));
     while let Some(page) = found(&action, api.list_metadata(&params)).await? {
         let objects = page.items.into_iter().filter(|object| object.finalizers().iter().any(|each| each == FINALIZER));
         held.extend(objects.map(|object| ObjectMeta { annotations: None, managed_fields: None, ..object.metadata }));

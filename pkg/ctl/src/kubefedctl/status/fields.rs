@@ -1,5 +1,6 @@
 //! Reads objects field by field, because an invalid object is often what the user is looking for.
 
+use hyperfed_jobs::status::find_condition;
 use kube::api::DynamicObject;
 use serde_json::Value;
 
@@ -11,6 +12,6 @@ pub(super) fn items<'a>(value: &'a Value, pointer: &str) -> impl Iterator<Item =
     value.pointer(pointer).and_then(Value::as_array).into_iter().flatten()
 }
 
-pub(super) fn condition<'a>(object: &'a DynamicObject, aspect: &str) -> Option<&'a Value> {
-    items(&object.data, "/status/conditions").find(|condition| text(condition, "/type") == aspect)
+pub(super) fn condition<'a>(object: &'a DynamicObject, type_: &str) -> Option<&'a Value> {
+    find_condition(&object.data, type_)
 }

@@ -30,11 +30,11 @@ pub(super) struct Taint {
 
 impl MemberRow {
     pub(super) fn new(kind: &str, cluster: &DynamicObject) -> Self {
-        let holding = |aspect| condition(cluster, aspect).filter(|each| text(each, "/status") == "True");
+        let if_true = |type_| condition(cluster, type_).filter(|each| text(each, "/status") == "True");
         // KubeFed sets no Ready condition on a member that is offline or malformed.
-        let fault = holding("ConfigMalformed").or(holding("Offline"));
+        let fault = if_true("ConfigMalformed").or(if_true("Offline"));
         let shown = fault.or(condition(cluster, "Ready"));
-        let ready = shown.map(|_| fault.is_none() && holding("Ready").is_some());
+        let ready = shown.map(|_| fault.is_none() && if_true("Ready").is_some());
         let field = |pointer| shown.map(|condition| text(condition, pointer));
         let taint = |each: &Value| Taint {
             key: text(each, "/key"),
