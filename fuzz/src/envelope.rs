@@ -18,7 +18,7 @@ pub(crate) fn check(input: &[u8]) {
         let respelt = kind.read(format!("{tree:#}").as_bytes()).unwrap();
         for (stage, verdict) in [Stage::Mutate, Stage::Validate].into_iter().zip(verdicts) {
             let again = admit(&respelt, stage);
-            // The words of a refusal may quote a spelling, and list misfits in the order of the bytes.
+            // A refusal's message may quote a spelling, and lists type errors in the order of the bytes.
             let class = |refusal: Option<Refusal>| refusal.as_ref().map(std::mem::discriminant);
             assert_eq!((class(again.refusal), again.patch), (class(verdict.refusal), verdict.patch));
         }
@@ -33,7 +33,7 @@ fn keys(tree: &Value) -> usize {
     }
 }
 
-/// Those outside strings: one for each key as written.
+/// Counts the colons outside strings: one for each key as written.
 fn colons(json: &[u8]) -> usize {
     let (mut in_string, mut escaped) = (false, false);
     let is_separator = |&&byte: &&u8| {

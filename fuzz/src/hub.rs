@@ -64,7 +64,7 @@ pub(crate) fn is_complete(verdict: &Verdict) -> bool {
         && verdict.findings.len() == verdict.totals.denials + verdict.totals.warnings
 }
 
-/// Judges a review, and holds the verdict to what is promised of all.
+/// Admits a review, and asserts what must hold for every verdict.
 pub(crate) fn admit(review: &Review, stage: Stage) -> Verdict {
     let mut settings = Settings::default();
     settings.manage_jobs_without_queue_name = review.name().len() % 2 == 1;

@@ -87,14 +87,14 @@ template:
 {{- $cleanUp := dict "helm.sh/hook-delete-policy" "before-hook-creation,hook-succeeded" "argocd.argoproj.io/hook-delete-policy" "BeforeHookCreation,HookSucceeded" }}
 {{- $before := merge (dict "helm.sh/hook" "pre-install,pre-upgrade,pre-rollback" "argocd.argoproj.io/hook" "PreSync") $cleanUp }}
 {{- $after := merge (dict "helm.sh/hook" "post-install,post-upgrade,post-rollback" "argocd.argoproj.io/hook" "Sync" "argocd.argoproj.io/sync-wave" "1") $cleanUp }}
-{{- $lasting := printf "%s-certs" $name }}
-{{- $passing := printf "%s-certs-hook" $name }}
+{{- $certsName := printf "%s-certs" $name }}
+{{- $hookAccountName := printf "%s-certs-hook" $name }}
 {{- $labels := merge (include "hyperfed.labels" (list . "ca-bootstrap") | fromYaml) (.Values.certificates.job.labels | default dict) }}
 
-{{- include "hyperfed.account" (merge (dict "name" $lasting) $account) }}
-{{- include "hyperfed.account" (merge (dict "name" $passing "annotations" (merge (dict "helm.sh/hook-weight" "-1" "argocd.argoproj.io/sync-wave" "-1") $before)) $account) }}
+{{- include "hyperfed.account" (merge (dict "name" $certsName) $account) }}
+{{- include "hyperfed.account" (merge (dict "name" $hookAccountName "annotations" (merge (dict "helm.sh/hook-weight" "-1" "argocd.argoproj.io/sync-wave" "-1") $before)) $account) }}
 
-{{- range $when, $hook := dict "before" (list $before $passing true) "after" (list $after $lasting false) }}
+{{- range $when, $hook := dict "before" (list $before $hookAccountName true) "after" (list $after $certsName false) }}
 {{- $spec := include "hyperfed.bootstrapJob" (prepend (rest $hook) $) }}
 {{- /* Without Helm, a Job runs again only under a new name, and its template cannot be changed under the old one. */}}
 {{- $hash := printf "%s%s%s" $spec (include "hyperfed.webhooks" $) (toJson $labels) | sha256sum | trunc 8 }}
@@ -116,7 +116,7 @@ spec:
 apiVersion: batch/v1
 kind: CronJob
 metadata:
-  {{- include "hyperfed.metadata" (list . "ca-bootstrap" $lasting) | nindent 2 }}
+  {{- include "hyperfed.metadata" (list . "ca-bootstrap" $certsName) | nindent 2 }}
 spec:
   schedule: {{ quote .Values.certificates.job.schedule }}
   {{- /* Under Forbid, a suspended Job would block every later run: it never reaches its deadline. Killing a run is safe. */}}
@@ -127,5 +127,5 @@ spec:
       labels:
         {{- toYaml $labels | nindent 8 }}
     spec:
-      {{- include "hyperfed.bootstrapJob" (list . $lasting false) | nindent 6 }}
+      {{- include "hyperfed.bootstrapJob" (list . $certsName false) | nindent 6 }}
 {{- end }}

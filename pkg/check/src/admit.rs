@@ -33,7 +33,7 @@ impl Checked {
     /// Removes the diagnostics that may be false, and gives their number.
     pub(crate) fn withhold(&mut self, may_be_false: impl Fn(&Diagnostic) -> bool) -> usize {
         let withheld = self.diagnostics.extract_if(.., |each| may_be_false(each)).count();
-        // Unlisted findings are likely to go the way of the listed ones, and must not fail a check by themselves.
+        // Unlisted findings may be false too, so they count only while a listed one of their severity remains.
         let has = |severity| self.diagnostics.iter().any(|each| each.severity == severity);
         self.unlisted = Totals {
             denials: if has(Severity::Error) { self.unlisted.denials } else { 0 },

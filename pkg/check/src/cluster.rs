@@ -27,7 +27,8 @@ pub struct Forbidden {
 }
 
 impl Cluster {
-    /// Look-ups take a kind that has some objects to have no others. So a kind is left out if its list would mislead.
+    /// The objects for look-ups. Those assume that a kind's list is complete, so a kind is left out if some of its
+    /// objects, or of those that it depends on, are forbidden.
     pub(crate) fn known_objects(&self) -> Vec<Object> {
         let is_forbidden = |kind| self.forbidden.iter().any(|each| each.kind == kind);
         let is_in_cohort = |object: &Value| {

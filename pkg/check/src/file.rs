@@ -42,7 +42,7 @@ impl<'a> File<'a> {
         self.parts.iter().flat_map(|part| &part.content.objects)
     }
 
-    /// Forgets the syntax errors of a file that is none of our business, and says whether it had any.
+    /// Forgets the syntax errors of a file that names no guarded kind and may be unrelated. Returns whether it did.
     pub(crate) fn skip_if_unrelated(&mut self, results: &[Checked]) -> bool {
         let is_skipped = self.source.may_be_unrelated
             && self.parts.iter().any(|part| part.content.flaw.is_some())

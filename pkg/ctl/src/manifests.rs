@@ -27,10 +27,10 @@ const CONFIGURATION_NAME: &str = "hyperfed";
 
 /// Where an API server finds the webhook.
 #[derive(Clone, Debug, PartialEq)]
-pub struct Endpoint(Place);
+pub struct Endpoint(Address);
 
 #[derive(Clone, Debug, PartialEq)]
-enum Place {
+enum Address {
     Url(String),
     Service { namespace: String, name: String, port: u16 },
 }
@@ -43,7 +43,7 @@ impl Endpoint {
             parsed.is_some() && !url.contains(['@', '?', '#']),
             "must be an https URL with no user, query or fragment, such as https://127.0.0.1:8443"
         );
-        Ok(Self(Place::Url(url.trim_end_matches('/').to_owned())))
+        Ok(Self(Address::Url(url.trim_end_matches('/').to_owned())))
     }
 
     /// From `NAMESPACE/NAME:PORT`. The port may be left out, and is then 443.
@@ -54,21 +54,21 @@ impl Endpoint {
             .filter(|(namespace, name)| Syntax::DnsLabel.accepts(namespace) && Syntax::DnsLabel.accepts(name))
             .context("must be NAMESPACE/NAME:PORT, such as hyperfed-system/hyperfed:443")?;
         let port = port.parse().ok().filter(|&port| port > 0).context("the port must be from 1 to 65535")?;
-        Ok(Self(Place::Service { namespace: namespace.to_owned(), name: name.to_owned(), port }))
+        Ok(Self(Address::Service { namespace: namespace.to_owned(), name: name.to_owned(), port }))
     }
 
     /// The namespace that the webhook runs in, if it runs in the cluster.
     fn namespace(&self) -> Option<&str> {
         match &self.0 {
-            Place::Url(_) => None,
-            Place::Service { namespace, .. } => Some(namespace),
+            Address::Url(_) => None,
+            Address::Service { namespace, .. } => Some(namespace),
         }
     }
 
     fn client_config(&self, path: &str, ca_bundle: Option<ByteString>) -> WebhookClientConfig {
         match self.0.clone() {
-            Place::Url(base) => WebhookClientConfig { ca_bundle, service: None, url: Some(base + path) },
-            Place::Service { namespace, name, port } => {
+            Address::Url(base) => WebhookClientConfig { ca_bundle, service: None, url: Some(base + path) },
+            Address::Service { namespace, name, port } => {
                 let service =
                     ServiceReference { namespace, name, path: Some(path.to_owned()), port: Some(port.into()) };
                 WebhookClientConfig { ca_bundle, service: Some(service), url: None }

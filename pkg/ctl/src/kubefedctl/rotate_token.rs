@@ -68,7 +68,7 @@ pub async fn run(session: &Session, member: &Member, limit: Option<Duration>) ->
     );
 
     if let Some(new) = tokens.create(&account.uid().unwrap_or_default()).await? {
-        let token = tried(&tokens, &new, &spec).await?;
+        let token = verified_token(&tokens, &new, &spec).await?;
         store(session, &stored, &token).await?;
         tokens.make_current(&new).await?;
         if let Some(limit) = limit {
@@ -91,8 +91,12 @@ pub async fn run(session: &Session, member: &Member, limit: Option<Duration>) ->
     Ok(())
 }
 
-/// The token in a new Secret. If it does not work, the Secret is deleted.
-async fn tried(tokens: &AccountTokens<'_>, secret: &str, spec: &KubeFedClusterSpec) -> anyhow::Result<ByteString> {
+/// Waits for the token in a new Secret, and tries it. If it does not work, the Secret is deleted.
+async fn verified_token(
+    tokens: &AccountTokens<'_>,
+    secret: &str,
+    spec: &KubeFedClusterSpec,
+) -> anyhow::Result<ByteString> {
     let attempt = async {
         let token = tokens.wait_for(secret).await?.token;
         tokens.session.say(&format!("try the new token at {}", spec.api_endpoint));

@@ -52,7 +52,7 @@ pub async fn run(session: &Session, member: &Member, force: bool) -> anyhow::Res
     Ok(())
 }
 
-/// It covers both scopes, since the KubeFedConfig may be gone or replaced by now.
+/// Removes the RBAC objects of both scopes, since the KubeFedConfig may be gone or replaced by now.
 async fn revoke(session: &Session, member: &Member, access: &Access) -> anyhow::Result<()> {
     let member = session.connect(member.context())?;
     let (client, namespace) = (|| member.client.clone(), &access.namespace);

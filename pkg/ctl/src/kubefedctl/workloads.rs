@@ -14,7 +14,8 @@ use super::{
     session::Session,
 };
 
-/// Another hub's are deleted too. That hub creates them again, and its jobs lose only their place in the queue.
+/// Deletes the Workloads that no job owns yet, even another hub's. That hub creates them again, and its jobs lose only
+/// their place in the queue.
 pub(super) async fn delete_unadopted(session: &Session, member: &Context) -> anyhow::Result<()> {
     let resource = KueueKind::new("", WORKLOAD_API_VERSION, "Workload", "workloads").api_resource();
     let selector = unadopted_workload_selector(None);

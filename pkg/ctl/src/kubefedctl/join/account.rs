@@ -99,7 +99,7 @@ impl MemberSetup<'_> {
         Ok(())
     }
 
-    /// Returns it, except in a dry run.
+    /// Returns the ServiceAccount, except in a dry run.
     async fn make_account(&self) -> anyhow::Result<Option<ServiceAccount>> {
         let api = Api::<ServiceAccount>::namespaced(self.member.client.clone(), &self.access.namespace);
         let Some(account) = self.apply(&api, &self.access.service_account()).await? else { return Ok(None) };

@@ -153,7 +153,7 @@ fn taints_of(cluster: &DynamicObject) -> serde_json::Result<Vec<Taint>> {
     Option::deserialize(cluster.data.pointer("/spec/taints").unwrap_or(&Value::Null)).map(Option::unwrap_or_default)
 }
 
-/// From where the controller takes it.
+/// The hub's identity, read from where the controller reads it.
 async fn identity(session: &Session, is_namespaced: bool) -> Option<String> {
     if is_namespaced {
         try_call(session.system::<ConfigMap>().get("hyperfed-identity")).await.ok()?.data?.remove("identity")

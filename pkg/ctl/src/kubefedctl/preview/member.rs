@@ -98,7 +98,7 @@ impl<'a> Member<'a> {
         Self { session, name, context, federations, client: None, deleted_namespaces: BTreeSet::new(), findings }
     }
 
-    /// Namespaces must come first.
+    /// `comparisons` must start with the namespaces, since deleting one deletes its contents.
     pub(super) async fn compare(mut self, comparisons: &[Comparison<'_>]) -> Findings {
         for comparison in comparisons {
             if let Err(cause) = self.compare_one(comparison).await {
