@@ -74,6 +74,19 @@ fn quotas_count_the_patched_runtime_and_messages_name_its_part() {
 }
 
 #[test]
+fn a_patched_runtime_past_the_limit_on_memory_is_not_judged() {
+    let judged = |variables| {
+        let env = Vec::from_iter((0..variables).map(|index| json!({"name": format!("V{index}")})));
+        findings(Request::create(&job(
+            "mpi",
+            json!({"numNodes": 9, "env": env, "resourcesPerNode": {"limits": {"cpu": 3}}}),
+        )))
+        .len()
+    };
+    assert_eq!([judged(1000), judged(16_000)], [1, 0]);
+}
+
+#[test]
 fn an_update_repeats_a_quota_warning_only_for_another_queue() {
     let large = job("torch", json!({"numNodes": 5}));
     let updated = |patch| findings(Request { old: Some(&merged(&large, &patch)), ..Request::create(&large) }).len();

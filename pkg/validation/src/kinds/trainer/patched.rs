@@ -39,7 +39,7 @@ pub(super) struct PatchedRuntime<'a> {
 
 pub(super) struct PatchedJob {
     pub(super) name: Text,
-    pub(super) template: Value,
+    pub(super) template: Json,
     pub(super) takes: Takes,
 }
 
@@ -78,6 +78,8 @@ impl<'a> PatchedRuntime<'a> {
                 return None;
             }
             fill_in(&mut template, takes, train_job);
+            // Reading it counts it against the budget, since each job has its own copy of the TrainJob's values.
+            let template: Json = from_value(&template)?;
 
             let job = from_value::<JobTemplate>(&template)?.spec;
             let size = match (train_job.trainer.num_nodes.filter(|_| takes.num_nodes), policy) {
