@@ -79,7 +79,8 @@ async fn revoke(session: &Session, member: &Member, access: &Access) -> anyhow::
     let tokens = AccountTokens { session, member: &member, access };
     // If they cannot be listed, the rotated tokens still stop working when the account is deleted.
     let listed = tokens.list().await.unwrap_or_default();
-    for name in BTreeSet::from_iter(listed.iter().map(ResourceExt::name_any).chain([account.clone()])) {
+    let first = tokens.read(account).await?.filter(|secret| is_token_of(access, &secret.metadata));
+    for name in BTreeSet::from_iter(listed.iter().chain(&first).map(ResourceExt::name_any)) {
         tokens.delete(&name).await?;
     }
     let accounts = Api::<ServiceAccount>::namespaced(client(), namespace);
@@ -126,7 +127,7 @@ async fn reason_to_keep(
         let list = call(&format!("list its {}", resource.plural_name), api.list_metadata(&everything)).await?;
         // After a dry run, the account and its role are still there.
         let is_ours = |name: &str| match (resource.group.as_str(), resource.kind.as_str()) {
-            ("", "Secret" | "ServiceAccount") => name == access.account,
+            ("", "ServiceAccount") => name == access.account,
             ("rbac.authorization.k8s.io", _) => name == access.role_name(),
             _ => false,
         };

@@ -197,6 +197,17 @@ fn unjoin_keeps_a_namespace_that_holds_anything_else() {
 }
 
 #[test]
+fn unjoin_keeps_a_secret_that_only_has_the_name_of_the_token() {
+    let federation = Federation::new();
+    federation.steps(JOIN);
+    let secret = federation.named("v1", "Secret", &format!("{}-hub", federation.namespace));
+    federation.member.delete(&secret).ok();
+    federation.member.create(&secret).ok();
+    assert!(federation.steps(UNJOIN).contains("it holds the Secret"));
+    federation.member.reread(&secret).ok();
+}
+
+#[test]
 fn unjoin_never_deletes_the_hubs_own_namespace() {
     let federation = Federation::new();
     let as_if_by_join = json!({"metadata": {"labels": {"kubefed.io/created-by": "kubefedctl"}}});
