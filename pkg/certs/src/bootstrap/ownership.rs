@@ -1,5 +1,7 @@
 //! Which keys a run may overwrite. It never destroys a CA's key unless it can prove that hyperfed made it.
 
+use std::cmp::Ordering;
+
 use k8s_openapi::api::core::v1::Secret;
 use openssl::{pkey::PKey, x509::X509};
 
@@ -14,7 +16,11 @@ fn certificate(secret: Option<&Secret>) -> Option<X509> {
 /// their own CA in our Secret, and an earlier release may have put our CA in theirs.
 pub(super) fn may_replace_authority(secret: Option<&Secret>) -> bool {
     match certificate(secret) {
-        Some(certificate) => issue::is_from_hyperfed(&certificate) && !has_another_key(secret),
+        Some(certificate) => {
+            // Pods mount a serving Secret, so another release's must not be given a CA's key.
+            let is_root = certificate.subject_name().try_cmp(certificate.issuer_name()).is_ok_and(Ordering::is_eq);
+            is_root && issue::is_from_hyperfed(&certificate) && !has_another_key(secret)
+        }
         None => secret.is_none_or(|secret| {
             secret::is_labelled(secret) || secret.data.iter().flatten().all(|(_, value)| value.0.is_empty())
         }),

@@ -48,7 +48,9 @@ fn someone_elses_ca_key_is_never_overwritten() {
     let locked = locked.private_key_to_pem_pkcs8_passphrase(Cipher::aes_128_cbc(), b"unknown").unwrap();
     let our_label = json!({"metadata": {"labels": {"app.kubernetes.io/managed-by": "hyperfed-ca-bootstrap"}}});
     let our_certificate = &files_of(&released_secrets()[0])["tls.crt"];
+    let serving = files_of(&released_secrets()[1]);
     for (name, content, flags, cause) in [
+        (CA_SECRET, pair(&serving["tls.crt"], &serving["tls.key"]), "", "will not overwrite"),
         (CA_SECRET, pair(&certificate, &locked), "", "will not overwrite"),
         (CA_SECRET, merged(&pair(&certificate, &locked), &our_label), "", "will not overwrite"),
         (CA_SECRET, pair(b"", &key), "", "will not overwrite"),
