@@ -131,6 +131,22 @@ fn every_format_says_when_nothing_was_checked_and_what_was_skipped() {
 }
 
 #[test]
+fn no_format_shows_a_credential() {
+    for manifest in [
+        "apiVersion: core.kubefed.io/v1beta1\nkind: KubeFedCluster\nmetadata: {name: a}\nspec:\n  \
+         apiEndpoint: https://a.example\n  secretRef: {name: a}\n  proxyURL: ftp://me:31415926@proxy\n",
+        "apiVersion: types.kubefed.io/v1beta1\nkind: FederatedSecret\nmetadata: {name: a}\nspec:\n  \
+         placement: {clusterSelector: {}}\n  template:\n    stringData: {pin: 31415926}\n",
+    ] {
+        let report = in_folder(manifest);
+        assert!(!report.diagnostics.is_empty(), "{manifest}");
+        for format in [Format::Text, Format::Json, Format::Sarif, Format::Github] {
+            assert!(!format.render(&report).contains("31415926"), "{}", format.render(&report));
+        }
+    }
+}
+
+#[test]
 fn a_wrong_type_hides_no_other_fault() {
     let job = with_container_field("env: [{name: A, value: 1}]").replace("replicas: 1", "replicas: 2");
     assert_eq!(rules(&in_folder(&job)), ["7 kubeflow/master-replicas", "12 object/wrong-type"]);
