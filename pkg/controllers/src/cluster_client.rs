@@ -16,7 +16,12 @@ use tokio::{
     time::{Instant, sleep},
 };
 
-use crate::{batching::InFlight, lease_deadline::LeaseDeadline, rate_limiter::RateLimiter, resource::Request};
+use crate::{
+    batching::{FastestAnswer, InFlight},
+    lease_deadline::LeaseDeadline,
+    rate_limiter::RateLimiter,
+    resource::Request,
+};
 
 pub(crate) const DEADLINE: Duration = Duration::from_secs(30);
 /// The most requests in flight to one member.
@@ -40,6 +45,8 @@ pub(crate) struct ClusterClient {
     lease: Option<LeaseDeadline>,
     pub(crate) rate_limiter: Option<Arc<RateLimiter>>,
     last_write: Mutex<Instant>,
+    fastest_read: FastestAnswer,
+    fastest_write: FastestAnswer,
 }
 
 /// A client with one of its permits.
@@ -62,6 +69,8 @@ impl ClusterClient {
             lease,
             rate_limiter: None,
             last_write: Mutex::new(Instant::now()),
+            fastest_read: FastestAnswer::default(),
+            fastest_write: FastestAnswer::default(),
         }
     }
 
@@ -131,8 +140,11 @@ impl ClusterClient {
         }
         let mut request = request.clone();
         request.headers_mut().insert(header::USER_AGENT, USER_AGENT);
-        let _in_flight = InFlight::start();
+        let in_flight = InFlight::start();
         let result = call(DEADLINE, self.kube.request_text(request)).await;
+        if result.is_ok() {
+            in_flight.succeeded(if is_write { &self.fastest_write } else { &self.fastest_read });
+        }
         if is_write {
             *self.last_write.lock() = Instant::now();
         }

@@ -73,7 +73,9 @@ impl<'a> Federated<'a> {
         object: &'a DynamicObject,
         target: &'a ApiResource,
     ) -> Result<Self, serde_path_to_error::Error<serde_json::Error>> {
-        let Root { spec } = serde_path_to_error::deserialize(&object.data)?;
+        // Tracking the path copies every key, so it is done only after a failure.
+        let Root { spec } =
+            Root::deserialize(&object.data).or_else(|_| serde_path_to_error::deserialize(&object.data))?;
         let spec = match stored::planned_spec(object, target) {
             Some(planned) => serde_path_to_error::deserialize(planned)?,
             None => spec.unwrap_or_default(),
