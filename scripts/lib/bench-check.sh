@@ -1,10 +1,13 @@
 # shellcheck shell=bash disable=SC2154
 # Implements scripts/bench --check. That script sources this file, with $root and $rounds set.
 
-step "Building the release binary and the baseline"
-built=$(cargo build --manifest-path "$root/Cargo.toml" --locked --release --bin hyperfed --bin parse-only \
-  --message-format json-render-diagnostics | executable_built)
-hyperfed=$(grep '/hyperfed$' <<<"$built") baseline=$(grep '/parse-only$' <<<"$built")
+hyperfed=${HYPERFED-} baseline=${HYPERFED_BASELINE-}
+if [[ -z $hyperfed || -z $baseline ]]; then
+  step "Building the release binary and the baseline"
+  built=$(cargo build --manifest-path "$root/Cargo.toml" --locked --release --bin hyperfed --bin parse-only \
+    --message-format json-render-diagnostics | executable_built)
+  : "${hyperfed:=$(grep '/hyperfed$' <<<"$built")}" "${baseline:=$(grep '/parse-only$' <<<"$built")}"
+fi
 
 work=$(mktemp -d "${TMPDIR:-/tmp}/hyperfed-bench.XXXXXX")
 trap 'rm -rf "$work"' EXIT
