@@ -113,7 +113,7 @@ impl<'a> Cluster<'a> {
 
         let stored = Stored {
             authority: secret::pair(authority.as_ref()).and_then(secret::able_to_sign),
-            foreign_authority: !ownership::may_replace_authority(authority.as_ref()),
+            foreign_authority: !ownership::may_replace_authority(authority.as_ref(), &self.options.names()),
             leaf: secret::pair(serving.as_ref()),
             trust: secret::trust(serving.as_ref()),
             exposes_ca_key: ownership::has_spare_ca_key(serving.as_ref(), authority.as_ref()),

@@ -14,12 +14,14 @@ fn certificate(secret: Option<&Secret>) -> Option<X509> {
 
 /// Whether the CA's Secret may get a new pair. The certificate decides, and not the label: a user may have put
 /// their own CA in our Secret, and an earlier release may have put our CA in theirs.
-pub(super) fn may_replace_authority(secret: Option<&Secret>) -> bool {
+pub(super) fn may_replace_authority(secret: Option<&Secret>, names: &Names) -> bool {
     match certificate(secret) {
         Some(certificate) => {
             // Pods mount a serving Secret, so another release's must not be given a CA's key.
             let is_root = certificate.subject_name().try_cmp(certificate.issuer_name()).is_ok_and(Ordering::is_eq);
-            is_root && issue::is_from_hyperfed(&certificate) && !has_another_key(secret)
+            (is_root || hosts(&certificate).iter().all(|host| names.covers(host)))
+                && issue::is_from_hyperfed(&certificate)
+                && !has_another_key(secret)
         }
         None => secret.is_none_or(|secret| {
             secret::is_labelled(secret) || secret.data.iter().flatten().all(|(_, value)| value.0.is_empty())
@@ -43,9 +45,13 @@ pub(super) fn serving_pair_is_a_ca(serving: Option<&Secret>, authority: Option<&
     // The openssl crate has no other way to read basicConstraints.
     let is_ca = certificate.to_text().is_ok_and(|text| String::from_utf8_lossy(&text).contains("CA:TRUE"));
     // A self-signed serving certificate often calls itself a CA too.
-    let mut hosts = certificate.subject_alt_names().into_iter().flatten();
-    let serves_us = hosts.any(|host| host.dnsname().is_some_and(|host| names.covers(host)));
+    let serves_us = hosts(&certificate).iter().any(|host| names.covers(host));
     is_ca && !serves_us && entry(authority, "tls.key") != Some(key)
+}
+
+fn hosts(certificate: &X509) -> Vec<String> {
+    let names = certificate.subject_alt_names().into_iter().flatten();
+    names.filter_map(|name| Some(name.dnsname()?.to_owned())).collect()
 }
 
 /// Whether the serving Secret's `ca.key` is a spare copy of the key in the CA's Secret.
